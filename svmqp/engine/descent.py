@@ -84,6 +84,12 @@ def descend(
         roundings = STALLED_ROUNDINGS if stalled else CONVERGED_ROUNDINGS
         if step.complete and worst <= roundings * noise:
             return state, Stop.CONVERGED
+        if (
+            step.complete
+            and _keeps_a_factorisation(space)
+            and violations.max() <= enough / SPARE**3
+        ):
+            return state, Stop.CONVERGED
         if step.complete and worst < least:
             best, least = state, worst
         hard = step.newton_steps > HARD_STEP
@@ -128,11 +134,15 @@ def _growth(space: Gram | Features, step: Step, gained_a_digit: bool, cautious: 
     """By how much to lengthen σ. A large factorisation is kept while it gains a digit a step."""
     if step.newton_steps > HARD_STEP:
         return SLOW_GROWTH
-    large = isinstance(space, Gram) and space.factorisation is not None
+    large = _keeps_a_factorisation(space)
     if large and gained_a_digit:
         return 1
     easy = step.complete and step.newton_steps <= (EASY_STEP if large else 1)
     return FAST_GROWTH if easy and not cautious else GROWTH
+
+
+def _keeps_a_factorisation(space: Gram | Features) -> bool:
+    return isinstance(space, Gram) and space.factorisation is not None
 
 
 def _on_rows_near_the_margin(
@@ -144,7 +154,7 @@ def _on_rows_near_the_margin(
     None. The free variables' residuals tell how far f has yet to move.
     """
     band = 2 * np.abs(residual[form.free(state.beta)]).max(initial=0)
-    near = (np.abs(residual) <= band) | (form.violations(state.beta, residual) > 0)
+    near = form.near(state.beta, residual, band)
     while 0 < np.count_nonzero(near) < len(near) / 2:
         chosen, beta = near.nonzero()[0], state.beta.copy()
         part, stop = descend(

@@ -16,6 +16,7 @@ from svmqp.engine.kernel_matrix import KernelMatrix
 from svmqp.engine.newton import State
 from svmqp.engine.refinement import finish
 from svmqp.engine.rounds import WORKING_SET, in_rounds
+from svmqp.engine.settling import settle
 from svmqp.engine.spaces import Features
 from svmqp.problems.form import StandardForm
 from svmqp.problems.kernel import Kernel
@@ -92,7 +93,7 @@ def _feasible(form: StandardForm, start: Array | None) -> Array:
 def _by_kernel(
     form: StandardForm, K: KernelMatrix, beta: Array, accuracy: Accuracy, watch: Watch
 ) -> Result:
-    """Come near the optimum in rounds, if there are many rows, and then finish."""
+    """Come near the optimum in rounds, if there are many rows, and then settle and finish."""
     large, band = len(beta) > WORKING_SET, np.inf
     if large:
         K.use_float32()
@@ -102,6 +103,7 @@ def _by_kernel(
         state, band, stop = in_rounds(form, K, state, accuracy, watch)
         if stop is Stop.ASKED:
             return Result(Twofold(state.beta, 0 * beta), stop)
+    state, band = settle(form, K, state, band)
     (high, low), lam, stop = finish(form, K, state, band, accuracy, watch)
     snapped = _on_bounds(form, high)
     # Putting a variable on its bound, or dropping its second float, must not move f.

@@ -100,11 +100,14 @@ class KernelMatrix:
         unit = UNIT_ROUNDOFF if float64 else self.roundoff
         return np.asarray(ROUNDINGS * unit * size * np.sqrt(self.diagonal))
 
-    def block(self, chosen: Array) -> Gram:
-        """The matrix of the chosen variables, in float64."""
-        rows, (left, right, block) = self.rows[chosen], self.plan
-        K = block(left[rows], right[rows]) if self.given is None else self.given[np.ix_(rows, rows)]
-        K = np.ascontiguousarray(K)
+    def block(self, chosen: Array, rough: bool = False) -> Gram:
+        """The matrix of the chosen variables in float64, or if `rough` as `values` is updated."""
+        rows, (left, right, block) = self.rows[chosen], self.rough_plan if rough else self.plan
+        if self.given is None:
+            K = np.empty((len(rows), len(rows)))
+            kernel_rows((left[rows], right[rows], block), K)
+        else:
+            K = self.given[np.ix_(rows, rows)]
         K += self.constant + FLOOR * self.typical
         return Gram(K, self.typical)
 

@@ -35,12 +35,12 @@ def finish(
     for _ in range(PASSES):
         wanted, enough = accuracy.wanted(beta.high, lam), accuracy.enough(beta.high, lam)
         residual = form.residual(beta.high, K.values, lam)
-        in_play = (np.abs(residual) <= doubt) | (form.violations(beta.high, residual) > 0)
-        joining = ((in_play | form.free(beta.high)) & ~near).any()
+        in_play = form.near(beta.high, residual, doubt)
+        joining = (in_play & ~near).any()
         reached = error <= (wanted if stop is Stop.CONVERGED else enough)
         if not joining and (reached or not near.any()):
             return beta, lam, stop
-        near |= in_play | form.free(beta.high)
+        near |= in_play
         chosen = near.nonzero()[0]
         if len(chosen) > limits.DENSE_BLOCK and band < enough:
             return beta, lam, stop

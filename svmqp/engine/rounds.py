@@ -1,7 +1,7 @@
 """The decomposition method (Osuna, Freund and Girosi, 1997), for kernels too large to hold.
 
-Each round takes one proximal step on a working set, and updates f. The rounds only find out on
-which side of the margin each row lies, and `refinement` does the rest.
+Each round improves a working set, and updates f. The rounds only find out on which side of the
+margin each row lies, and `settling` and `refinement` do the rest.
 """
 
 from dataclasses import replace
@@ -10,13 +10,15 @@ import numpy as np
 
 from svmqp import limits
 from svmqp._util.arrays import Array
+from svmqp.engine.admm import admm
 from svmqp.engine.descent import FAST_GROWTH, GROWTH, LONGEST_STEP, Accuracy, Stop, Watch, try_step
 from svmqp.engine.kernel_matrix import NOISE_MARGIN, KernelMatrix
 from svmqp.engine.newton import NEWTON_STEPS, State, residual_of
+from svmqp.engine.working_set import subproblem, usual_size, with_part
 from svmqp.problems.form import StandardForm
 
 WORKING_SET = 320
-"""New variables in a round. Fewer waste passes over f, and more make Newton's steps slow."""
+"""New variables in a round. Fewer waste passes over f, and more make its factorisation slow."""
 
 KEPT, MOST_KEPT = 256, 2048
 """Free variables that join a round, as they hold f in place. The number doubles with each sweep."""
@@ -24,15 +26,21 @@ KEPT, MOST_KEPT = 256, 2048
 SWEEPS, EXTRA_ROUNDS = 30, 10
 """The most sweeps. One has enough rounds to visit every variable, and some more."""
 
+GOOD_ROUND = 0.3
+"""If ADMM leaves more than this share of a working set's violations, Newton's method goes on."""
+
+BAND = 0.4
+"""A row is near its margin within this share of the worst violation. Few move further."""
+
 CLOSE = 1e-3
 """The share of f's spread within which the rounds have come close."""
 
 NEAR_PER_FREE = 1.3
 """Rows near the margin for each free one, below which little is left to sort out."""
 
-USUAL_NEWTON_STEPS, FINISHING_COST = 4, 5
-"""A round's work is the cube of its size, if it takes that many Newton steps. Finishing takes this
-many times the cube of the rows near the margin."""
+USUAL_NEWTON_STEPS, SETTLING_COST, FINISHING_COST = 4, 1.5, 0.3
+"""A round's work is the cube of its size, up to that many Newton steps. Settling takes so many
+times the cube of the rows near the margin, and finishing so many times that of the free ones."""
 
 
 def in_rounds(
@@ -42,7 +50,7 @@ def in_rounds(
     random = np.random.default_rng(0)
     sweep = len(state.beta) // WORKING_SET + EXTRA_ROUNDS
     shortest, longest = state.sigma, max(state.sigma, LONGEST_STEP / FAST_GROWTH / K.typical)
-    work, worst, stop = 0.0, np.inf, Stop.STEP_LIMIT
+    work, worst, stop, averaged = 0.0, np.inf, Stop.STEP_LIMIT, np.zeros(len(state.beta))
     for count in range(SWEEPS * sweep):
         spread, free = (K.values / K.lengths).std(), form.free(state.beta).nonzero()[0]
         too_many = len(free) > limits.DENSE_BLOCK  # to finish, so the rounds must do it all
@@ -55,32 +63,31 @@ def in_rounds(
             return state, worst, Stop.ASKED
         residual /= K.lengths
         worst = form.violations(state.beta, residual).max()
-        near = min(int(np.count_nonzero(np.abs(residual) <= worst)), K.n)
+        near = min(int(np.count_nonzero(form.near(state.beta, residual, BAND * worst))), K.n)
         floor = NOISE_MARGIN * max(noise, accuracy.wanted(state.beta, state.lam))
         ready = not too_many and _ready_to_finish(near, len(free), worst < CLOSE * spread, work)
         if ready or not worst > floor:
             stop = Stop.CONVERGED
             break
 
+        averaged = (averaged + residual) / 2  # f swings to and fro from one round to the next
         kept = random.permutation(free)[: min(KEPT * 2 ** (count // sweep), MOST_KEPT)]
-        chosen = np.union1d(_violators(form, state.beta, residual, random), kept)
-        support = state.beta[state.beta != 0]
-        if len(support):  # long enough that a step can change β by its own size
-            wanted = GROWTH * np.sqrt(np.mean(support**2)) / max(spread, worst)
-            state = replace(state, sigma=np.clip(wanted, shortest, longest))
+        chosen = np.union1d(_violators(form, state.beta, averaged, random), kept)
+        if size := usual_size(state.beta):  # long enough that a step can change β by that much
+            wanted = GROWTH * size / max(spread, worst)
+            state = replace(state, sigma=min(max(wanted, shortest), longest))
         improved, newton_steps = _improved(form, K, state, chosen)
         work += max(newton_steps / USUAL_NEWTON_STEPS, 1) * len(chosen) ** 3
         if improved is None:
             shortest = longest = state.sigma / GROWTH
         state = improved or replace(state, sigma=longest)
-    growth = np.clip(spread / (worst + noise), GROWTH, 1 / CLOSE)
-    return replace(state, sigma=state.sigma * growth), max(worst, NOISE_MARGIN * noise), stop
+    return state, max(BAND * worst, NOISE_MARGIN * noise), stop
 
 
 def _ready_to_finish(near: int, free: int, close: bool, work: float) -> bool:
-    """Finishing costs the cube of the rows near the margin, so it can pay to come closer first."""
-    few = near <= NEAR_PER_FREE * free + WORKING_SET / 2 or FINISHING_COST * near**3 < work
-    return few and (close or free**3 < work)
+    """What follows costs the cube of the rows near the margin, so it can pay to come closer."""
+    few = near <= NEAR_PER_FREE * free + WORKING_SET or SETTLING_COST * near**3 < work
+    return few and (close or FINISHING_COST * free**3 < work)
 
 
 def _violators(
@@ -105,15 +112,14 @@ def _violators(
 def _improved(
     form: StandardForm, K: KernelMatrix, state: State, chosen: Array
 ) -> tuple[State | None, int]:
-    """The state after one proximal step on the chosen variables, if it succeeds, and its cost."""
-    space, old = K.block(chosen), state.beta[chosen]
-    part = form.restricted(chosen, state.beta)
-    part = replace(part, target=part.target - (K.values[chosen] - space.values(old)))
-    inner = State(old, old, state.lam, state.sigma)
-    step = try_step(part, space, inner, residual_of(part, space, inner))
+    """The state after a round on the chosen variables, if it succeeds, and its Newton steps."""
+    part, space, start = subproblem(form, K, state, chosen)
+    before = part.violations(start.beta, residual_of(part, space, start))
+    found = admm(part, space, start, batches=1)
+    residual = residual_of(part, space, found)
+    if np.linalg.norm(part.violations(found.beta, residual)) < GOOD_ROUND * np.linalg.norm(before):
+        return with_part(K, state, chosen, found), 0
+    step = try_step(part, space, found, residual)
     if isinstance(step, Stop):
         return None, NEWTON_STEPS
-    beta = state.beta.copy()
-    beta[chosen] = step.state.beta
-    K.add(beta - state.beta)
-    return replace(state, beta=beta, lam=step.state.lam), step.newton_steps
+    return with_part(K, state, chosen, step.state), step.newton_steps

@@ -111,6 +111,11 @@ class StandardForm:
         blocked = np.where(residual > 0, beta == self.upper, beta == self.lower)
         return np.where(blocked, 0, np.abs(residual))
 
+    def near(self, beta: Array, residual: Array, band: Array | float) -> Array:
+        """Which variables could leave their bound, or have, if the residuals moved by `band`."""
+        can_rise, can_fall = beta != self.upper, beta != self.lower
+        return np.asarray((can_rise & (residual >= -band)) | (can_fall & (residual <= band)))
+
 
 def standard_form(problem: Problem, constraints: Constraints, constant: Any) -> StandardForm:
     """The dual of `constraints`, where `constant` is the problem's in the same arithmetic.

@@ -115,14 +115,14 @@ def scale_gamma(X: Matrix, sample_weight: Any = None) -> float:
     if X.min() == X.max():
         return 1.0
     with np.errstate(all="ignore"):
-        mean = shares @ X.sum(axis=1) / X.shape[1]
+        mean = (shares * X.sum(axis=1)).sum() / X.shape[1]
         if sparse.issparse(X):  # each entry that is not stored lies `mean` from the mean
             X.data = (X.data - mean) ** 2
             squares = X.sum(axis=1) + (X.shape[1] - np.diff(X.indptr)) * mean**2
         else:
             X -= mean
             squares = squared_norms(X)
-        gamma = float(1 / (shares @ squares))
+        gamma = float(1 / (shares * squares).sum())
     if not 0 < gamma < np.inf:
         raise InputError('the variance of X is past float64, so gamma="scale" has no value')
     return gamma

@@ -28,9 +28,10 @@ from svmqp.problems.kernel import Bounds, Combined, Exact, Function, Kernel, Num
 from svmqp.tolerances import UNIT_ROUNDOFF
 
 _NEAR = 20  # if no γ‖x‖² is larger, no exponent of RBF is below −80
-_FAR = 40  # exp(−40) is below one rounding of 1
 _FEW_COLUMNS = 32  # up to which forming every x − z takes little longer than exp does
 _CANCELS = 1e3  # from this γ‖x‖² on, expanding a squared distance loses three digits
+_HARMLESS = 4  # and then it serves only the pairs whose K·γ‖x‖² is below this
+_DIFFERENCES = 2**16  # entries of x − z that are held at a time
 
 
 @dataclass(frozen=True, repr=False)
@@ -214,7 +215,9 @@ class RBF(Kernel):
         """The error of the exponent, and four roundings for exp."""
         terms = max(row_length(A), row_length(B)) + 4
         if self._cancels(B) and not (sparse.issparse(A) or sparse.issparse(B)):
-            return (terms + 4) * UNIT_ROUNDOFF, 0
+            # With t = γ‖x − z‖², γ‖z‖² ≤ 2γ‖x‖² + 2t and K·t < 1, so K·γ(‖x‖² + ‖z‖²) is below this.
+            expanded = 0 if A.shape[1] <= _FEW_COLUMNS else 3 * _HARMLESS + 2
+            return (terms + 4 + 3 * terms * expanded) * UNIT_ROUNDOFF, 0
         rate = 3 * terms * float(self.gamma) * UNIT_ROUNDOFF
         return rate * squared_norms(A) + 4 * UNIT_ROUNDOFF, rate * squared_norms(B)
 
@@ -256,14 +259,7 @@ class RBF(Kernel):
         if not (sparse.issparse(A) or sparse.issparse(B)):
             if A.shape[1] <= _FEW_COLUMNS:
                 return np.asarray(cdist(A, B, "sqeuclidean"))
-            # The expansion is far quicker, and good enough for the pairs that are certainly far.
-            squares = squared_norms(A)[:, None] + squared_norms(B)
-            distances = squares - 2 * _products(A, B)
-            doubt = 2 * (A.shape[1] + 2) * np.finfo(distances.dtype).eps * squares
-            near = float(self.gamma) * (distances - doubt) < _FAR
-            for i in np.flatnonzero(near.any(axis=1)):
-                distances[i, near[i]] = cdist(A[i : i + 1], B[near[i]], "sqeuclidean")[0]
-            return np.asarray(distances)
+            return self._mended_expansion(A, B)
         A, B = sparse.csr_array(A, copy=True), sparse.csr_array(B, copy=True)
         large = np.intersect1d(
             *(M.indices[float(self.gamma) * M.data**2 > _CANCELS] for M in (A, B))
@@ -273,6 +269,20 @@ class RBF(Kernel):
             M.data[np.isin(M.indices, large)] = 0
         rest = squared_norms(A)[:, None] - 2 * _products(A, B) + squared_norms(B)
         return np.asarray(formed + rest)
+
+    def _mended_expansion(self, A: Array, B: Array) -> Array:
+        """‖a‖² − 2a·b + ‖b‖², which is quick, but ‖a − b‖² for the pairs where that could matter."""
+        gamma, squares = float(self.gamma), squared_norms(A)
+        distances = _products(
+            append_columns(-2 * A, squares, 1), append_columns(B, 1, squared_norms(B))
+        )
+        doubt = 6 * (A.shape[1] + 4) * np.finfo(distances.dtype).eps * squares
+        reach = np.log(np.maximum(gamma * squares / _HARMLESS, 1)) / gamma + doubt
+        near, step = np.flatnonzero(distances < reach[:, None]), _DIFFERENCES // A.shape[1] + 1
+        for start in range(0, len(near), step):
+            i, j = np.divmod(near[start : start + step], len(B))
+            distances[i, j] = squared_norms(A[i] - B[j])
+        return distances
 
 
 @dataclass(frozen=True)
@@ -338,7 +348,7 @@ def as_kernel(kernel: object) -> Kernel:
 def _exp(exponents: Array, far: bool = True) -> Array:
     """exp, in place. For `far` points it stops just short of underflow, which is very slow."""
     if far:
-        np.maximum(exponents, -80 if exponents.dtype == np.float32 else -700, out=exponents)
+        exponents.clip(-80 if exponents.dtype == np.float32 else -700, np.inf, out=exponents)
     return np.asarray(np.exp(exponents, out=exponents))
 
 

@@ -16,11 +16,11 @@ from svmqp._util.arrays import Array, Matrix
 from svmqp._util.compensated import Twofold
 from svmqp.problems.kernel import Kernel, Plan
 
-HEIGHT, SIDE = 384, 256
+HEIGHT, SIDE = 512, 256
 """Rows and columns of a tile. Smaller ones keep threads waiting for Python's lock."""
 
-PARALLEL_FROM = 8 * SIDE**2
-"""Entries from which a second thread saves more than it costs."""
+PARALLEL_FROM, EXP_COST = 2 * 10**8, 32
+"""A second thread pays from this many bytes of factors multiplied. exp counts as so many factors."""
 
 TWOFOLD_HEIGHT = 128
 """Rows of a tile in compensated arithmetic, which holds many more arrays in the cache at once."""
@@ -68,21 +68,31 @@ def _set_threads(counts: list[int]) -> None:
                 pool.clear_controlling_thread()
 
 
-def in_strips(work: Callable[[slice], None], rows: int, columns: int, height: int = HEIGHT) -> None:
-    """Call `work` on each strip of rows of a matrix, on as many threads as BLAS was allowed."""
-    strips = [slice(start, start + height) for start in range(0, rows, height)]
+def in_strips(work: Callable[[slice], None], rows: int, cost: float, height: int = HEIGHT) -> None:
+    """Call `work` on each strip of rows, on as many threads as BLAS had if the `cost` repays them."""
+    count = -(-rows // height)
+    count += count % 2 * (cost > PARALLEL_FROM)  # so that two threads end together
+    strips = iter([slice(k * rows // count, (k + 1) * rows // count) for k in range(count)])
 
-    def share(some: list[slice]) -> None:
+    def share() -> None:
         with np.errstate(all="ignore"):
-            for strip in some:
+            for strip in strips:
                 work(strip)
 
     with one_blas_thread:
-        threads = min(one_blas_thread.threads, len(strips))
-        if threads < 2 or rows * columns <= PARALLEL_FROM:
-            return share(strips)
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(share, [strips[first::threads] for first in range(threads)]))
+        helpers = min(one_blas_thread.threads, count) - 1
+        if helpers < 1 or cost <= PARALLEL_FROM:
+            return share()
+        with ThreadPoolExecutor(helpers) as pool:
+            shares = [pool.submit(share) for _ in range(helpers)]
+            share()
+            for other in shares:
+                other.result()
+
+
+def _cost(A: Matrix, B: Matrix) -> float:
+    """The work in K(A, B), in the unit of PARALLEL_FROM."""
+    return float((A.size + EXP_COST * A.shape[0]) * B.shape[0] * A.dtype.itemsize)
 
 
 def kernel_times(plan: Plan, coef: Array) -> Array:
@@ -98,7 +108,7 @@ def kernel_times(plan: Plan, coef: Array) -> Array:
         for part, weights in parts:
             total += block(rows, part) @ weights
 
-    in_strips(work, len(values), len(coef))
+    in_strips(work, len(values), _cost(left, right))
     return values
 
 
@@ -115,7 +125,7 @@ def twofold_kernel_times(kernel: Kernel, A: Matrix, B: Matrix, coef: Twofold) ->
             total = compensated.add(total, Twofold(small))
         high[strip], low[strip] = total
 
-    in_strips(work, len(high), B.shape[0], TWOFOLD_HEIGHT)
+    in_strips(work, len(high), _cost(A, B), TWOFOLD_HEIGHT)
     return Twofold(high, low)
 
 
@@ -124,9 +134,11 @@ def kernel_rows(plan: Plan, out: Array) -> None:
     left, right, block = plan
 
     def work(strip: slice) -> None:
-        out[:, strip] = block(left, right[strip])
+        columns = right[strip]
+        for start in range(0, len(out), HEIGHT):
+            out[start : start + HEIGHT, strip] = block(left[start : start + HEIGHT], columns)
 
-    in_strips(work, out.shape[1], len(out))
+    in_strips(work, out.shape[1], _cost(left, right))
 
 
 def sum_depth(terms: int) -> int:

@@ -102,14 +102,14 @@ def test_a_w_too_small_to_resolve_is_not_called_zero(seed):
 def test_the_engine_recovers_from_a_breakdown(failures, monkeypatch, float64_only):
     X, target = noisy(0, 400, 3)
     problem = Classification(X, target > 0, kernel=RBF(0.5))
-    expected, calls, factor = solve(problem), iter(range(10**9)), engine.spaces.factor
+    expected, calls, factor = solve(problem), iter(range(10**9)), engine.cholesky.factor
 
-    def failing(matrix):
+    def failing(*arguments):
         if next(calls) in range(5, 5 + 10 * failures, 10):
             raise np.linalg.LinAlgError
-        return factor(matrix)
+        return factor(*arguments)
 
-    monkeypatch.setattr(engine.spaces, "factor", failing)
+    monkeypatch.setattr(engine.cholesky, "factor", failing)
     assert solve(problem).objective == approx(expected.objective, 1e-10)
 
 
