@@ -30,7 +30,7 @@ def admm(form: StandardForm, space: Gram, state: State, batches: int) -> State:
     """A feasible state after so many batches of steps, or fewer if the active set settles.
 
     The unknown is the change in β, so a few digits are enough. If rounding breaks the steps down,
-    the state stays as it was. [eq:engine-admm]
+    the state stays as it was.
     """
     beta, damping = state.beta, SHORTER * space.metric / state.sigma
     lower, upper = form.lower - beta, form.upper - beta

@@ -59,7 +59,8 @@ def descend(
 ) -> tuple[State, Stop]:
     """The optimum, or the nearest state that was reached, and why the descent stopped there.
 
-    Residuals below `enough` are not worth a hard step, nor a hundredth of that a slow one.
+    Residuals below `enough` are not worth a hard step, nor a hundredth of that a slow one, nor a
+    thousandth a large one.
     """
     longest, setbacks = LONGEST_STEP / space.typical, 0
     shrinks = isinstance(space, Features) and len(state.beta) > LARGE
@@ -82,13 +83,8 @@ def descend(
         worst, noise = _worst_and_noise(form, space, state, violations)
         stalled = worst > previous / 2
         roundings = STALLED_ROUNDINGS if stalled else CONVERGED_ROUNDINGS
-        if step.complete and worst <= roundings * noise:
-            return state, Stop.CONVERGED
-        if (
-            step.complete
-            and _keeps_a_factorisation(space)
-            and violations.max() <= enough / SPARE**3
-        ):
+        ample = _keeps_a_factorisation(space) and violations.max() <= enough / SPARE**3
+        if step.complete and (worst <= roundings * noise or ample):
             return state, Stop.CONVERGED
         if step.complete and worst < least:
             best, least = state, worst

@@ -11,7 +11,16 @@ from svmqp import tolerances
 from svmqp._util.arrays import Array, Matrix, append_columns
 from svmqp._util.compensated import Twofold
 from svmqp.engine import tubeless
-from svmqp.engine.descent import CONVERGED_ROUNDINGS, GROWTH, Accuracy, Stop, Watch, descend
+from svmqp.engine.descent import (
+    CONVERGED_ROUNDINGS,
+    FAST_GROWTH,
+    GROWTH,
+    LONGEST_STEP,
+    Accuracy,
+    Stop,
+    Watch,
+    descend,
+)
 from svmqp.engine.kernel_matrix import KernelMatrix
 from svmqp.engine.newton import State
 from svmqp.engine.refinement import finish
@@ -27,6 +36,9 @@ NEARLY_ON_BOUND = 1e-7
 
 LEAST_ROOM = 1e-200
 """The weight of a bounded variable in λ's first guess, which counts only if none is free."""
+
+SMOOTH = 1e-3
+"""A ridge of this share of 1/σ makes the problem itself as easy as a proximal step."""
 
 Progress = Callable[[float], None]
 """Called now and then during a solve with an estimate of the relative duality gap."""
@@ -128,6 +140,8 @@ def _by_features(form: StandardForm, points: Matrix, beta: Array, watch: Watch) 
     X = X if len(form.rows) == X.shape[0] else X[form.rows]
     space = Features(X, diagonal, np.zeros(X.shape[1]))
     point, sigma = space.lift(beta), GROWTH * _first_sigma(form, diagonal.mean() or 1.0)
+    if form.ridge.min() * sigma > SMOOTH:
+        sigma = LONGEST_STEP / FAST_GROWTH / space.typical
     state = State(beta, point, _first_lam(form, beta, space.values(point)), sigma)
     state, stop = descend(form, space, state, watch)
     w = np.zeros(points.shape[1] + bool(form.constant))
@@ -184,3 +198,5 @@ def _snapped(form: StandardForm, beta: Array, share: float) -> Array:
     """β with each entry put on its bound if it is within `share` of the largest entry from it."""
     nearest = np.where(beta - form.lower < form.upper - beta, form.lower, form.upper)
     return np.where(np.abs(beta - nearest) <= share * np.abs(beta).max(), nearest, beta)
+
+

@@ -24,7 +24,7 @@ LAMBDA_STEP = 1e8
 CORRECTIONS = 3
 """Further Newton steps that may be taken only to make up for rounding."""
 
-SETTLED_SHARE = 0.1
+SETTLED_SHARE = 0.03
 """A rough step ends once no more than this share of the free variables changes its bound."""
 
 

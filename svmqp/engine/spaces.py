@@ -9,7 +9,8 @@ and then moves the point by w_error + Φ_Fᵀ·dβ. Here w_error = w(β) − w, 
 """
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import iadd
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from scipy.linalg.lapack import dgesv
 from svmqp import limits
 from svmqp._util.arrays import Array, Matrix, dense
 from svmqp.engine.cholesky import FEW_CHANGES, Factorisation, inverse, solve_definite
+from svmqp.problems.tiles import in_strips
 
 LARGE = 500
 """From this many free variables on, a factorisation costs more than all else in a step."""
@@ -162,13 +164,10 @@ class Features:
         change, self.weights = weights - self.weights, weights
         if not np.count_nonzero(change) < len(s.free) / 2:
             change, self.H = weights, np.zeros((size, size))
-        count = max(BLOCK_ENTRIES // size, BLOCK_SHAPE * size)
-        for sign in (1, -1):
-            rows = (sign * change > 0).nonzero()[0]
-            for part in (rows[start : start + count] for start in range(0, len(rows), count)):
-                A = np.concatenate([dense(self.X[part]), s.groups[:, part].T], axis=1)
-                A *= np.sqrt(sign * change[part, None])
-                self.H += sign * (A.T @ A)
+        if len(added := (change > 0).nonzero()[0]):
+            self.H += _sum_of_squares(self.X, s.groups, change, added)
+        if len(removed := (change < 0).nonzero()[0]):
+            self.H -= _sum_of_squares(self.X, s.groups, -change, removed)
         return self.H
 
     @cached_property
@@ -179,6 +178,22 @@ class Features:
         if self.X.shape[0] <= min(GRAM_PER_FREE * len(s.free), GRAM_ROWS):
             return self._gram.solve(s, right)
         return _solve_rows(X, s.damping[s.free], right)
+
+
+def _sum_of_squares(X: Matrix, groups: Array, weights: Array, rows: Array) -> Array:
+    """Σ weightsₖ·(xₖ, eₖ)(xₖ, eₖ)ᵀ over these rows. If they are many, each thread takes half."""
+    size = X.shape[1] + len(groups)
+    count = max(BLOCK_ENTRIES // size, BLOCK_SHAPE * size)
+
+    def of_block(part: Array) -> Array:
+        A = np.concatenate([dense(X[part]), groups[:, part].T], axis=1)
+        A *= np.sqrt(weights[part, None])
+        return np.asarray(A.T @ A)
+
+    def of_half(half: slice) -> Array:
+        return reduce(iadd, map(of_block, np.array_split(rows[half], len(rows[half]) // count + 1)))
+
+    return reduce(iadd, in_strips(of_half, len(rows), (len(rows) - size / 2) * size**2, len(rows)))
 
 
 def _solve_rows(X: Matrix, damping: Array, right: Array) -> Array:

@@ -21,8 +21,11 @@ from svmqp._util.arrays import (
 from svmqp._util.compensated import Twofold
 from svmqp.problems.frame import Frame
 from svmqp.problems.kernel import Kernel
-from svmqp.problems.tiles import SIDE, kernel_times, sum_depth, twofold_kernel_times
+from svmqp.problems.tiles import SIDE, in_strips, kernel_times, sum_depth, twofold_kernel_times
 from svmqp.tolerances import UNIT_ROUNDOFF
+
+COMPENSATED_COST = 50
+"""The multiplications that take as long as one term of a compensated sum."""
 
 ROWS_AT_A_TIME = 2048
 """Rows of X that are copied at once, which keeps the copies small beside X."""
@@ -131,11 +134,15 @@ def combine_rows(X: Matrix, coef: Array) -> tuple[Twofold, float]:
     """Σ coefᵢxᵢ, shape (d,), and a bound on the norm of its error."""
     rows = np.flatnonzero(coef)
     step = max(len(rows), 1) if sparse.issparse(X) else ROWS_AT_A_TIME
+
+    def of_strip(strip: slice) -> tuple[Twofold, float]:
+        part, weights = X[rows[strip]], coef[rows[strip]]
+        return compensated.dot(part.T, weights), np.abs(weights) @ np.sqrt(squared_norms(part))
+
     total, size = Twofold(*np.zeros((2, X.shape[1]))), 0.0
-    for start in range(0, len(rows), step):
-        part, weights = X[rows[start : start + step]], coef[rows[start : start + step]]
-        total = compensated.add(total, compensated.dot(part.T, weights))
-        size += np.abs(weights) @ np.sqrt(squared_norms(part))
+    cost = 0 if sparse.issparse(X) else COMPENSATED_COST * len(rows) * X.shape[1]
+    for of_part, size_of_part in in_strips(of_strip, len(rows), cost, step):
+        total, size = compensated.add(total, of_part), size + size_of_part
     return total, twofold_sum_error(len(rows), step) * size
 
 

@@ -215,7 +215,8 @@ class RBF(Kernel):
         """The error of the exponent, and four roundings for exp."""
         terms = max(row_length(A), row_length(B)) + 4
         if self._cancels(B) and not (sparse.issparse(A) or sparse.issparse(B)):
-            # With t = γ‖x − z‖², γ‖z‖² ≤ 2γ‖x‖² + 2t and K·t < 1, so K·γ(‖x‖² + ‖z‖²) is below this.
+            # An expanded pair's error is K times that of its exponent t. As K·t < 1/2 and
+            # γ‖z‖² ≤ 2γ‖x‖² + 2t, its K·γ(‖x‖² + ‖z‖²) is below this.
             expanded = 0 if A.shape[1] <= _FEW_COLUMNS else 3 * _HARMLESS + 2
             return (terms + 4 + 3 * terms * expanded) * UNIT_ROUNDOFF, 0
         rate = 3 * terms * float(self.gamma) * UNIT_ROUNDOFF
@@ -271,7 +272,7 @@ class RBF(Kernel):
         return np.asarray(formed + rest)
 
     def _mended_expansion(self, A: Array, B: Array) -> Array:
-        """‖a‖² − 2a·b + ‖b‖², which is quick, but ‖a − b‖² for the pairs where that could matter."""
+        """‖a‖² − 2a·b + ‖b‖², which is quick, but ‖a − b‖² for the pairs where that matters."""
         gamma, squares = float(self.gamma), squared_norms(A)
         distances = _products(
             append_columns(-2 * A, squares, 1), append_columns(B, 1, squared_norms(B))

@@ -3,8 +3,9 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import scipy.linalg  # noqa: F401  (loads SciPy's BLAS, so that the controller finds it)
@@ -19,11 +20,16 @@ from svmqp.problems.kernel import Kernel, Plan
 HEIGHT, SIDE = 512, 256
 """Rows and columns of a tile. Smaller ones keep threads waiting for Python's lock."""
 
-PARALLEL_FROM, EXP_COST = 2 * 10**8, 32
-"""A second thread pays from this many bytes of factors multiplied. exp counts as so many factors."""
+PARALLEL_FROM = 2.5e7
+"""The cost, in multiplications of float64, from which a second thread saves more than it takes."""
+
+EXP_COST = 32
+"""The multiplications that take as long as exp."""
 
 TWOFOLD_HEIGHT = 128
 """Rows of a tile in compensated arithmetic, which holds many more arrays in the cache at once."""
+
+Part = TypeVar("Part")
 
 
 class _OneBlasThread:
@@ -68,31 +74,32 @@ def _set_threads(counts: list[int]) -> None:
                 pool.clear_controlling_thread()
 
 
-def in_strips(work: Callable[[slice], None], rows: int, cost: float, height: int = HEIGHT) -> None:
-    """Call `work` on each strip of rows, on as many threads as BLAS had if the `cost` repays them."""
+def in_strips(
+    work: Callable[[slice], Part], rows: int, cost: float, height: int = HEIGHT
+) -> list[Part]:
+    """`work` on each strip of rows, on as many threads as BLAS had if the `cost` repays them."""
     count = -(-rows // height)
     count += count % 2 * (cost > PARALLEL_FROM)  # so that two threads end together
-    strips = iter([slice(k * rows // count, (k + 1) * rows // count) for k in range(count)])
+    waiting, results = iter(range(count)), {}
 
     def share() -> None:
         with np.errstate(all="ignore"):
-            for strip in strips:
-                work(strip)
+            for k in waiting:
+                results[k] = work(slice(k * rows // count, (k + 1) * rows // count))
 
     with one_blas_thread:
-        helpers = min(one_blas_thread.threads, count) - 1
-        if helpers < 1 or cost <= PARALLEL_FROM:
-            return share()
-        with ThreadPoolExecutor(helpers) as pool:
+        helpers = min(one_blas_thread.threads, count) - 1 if cost > PARALLEL_FROM else 0
+        with ThreadPoolExecutor(helpers) if helpers > 0 else nullcontext() as pool:
             shares = [pool.submit(share) for _ in range(helpers)]
             share()
             for other in shares:
                 other.result()
+    return [results[k] for k in range(count)]
 
 
 def _cost(A: Matrix, B: Matrix) -> float:
-    """The work in K(A, B), in the unit of PARALLEL_FROM."""
-    return float((A.size + EXP_COST * A.shape[0]) * B.shape[0] * A.dtype.itemsize)
+    """The cost of K(A, B). A multiplication of float32 counts half."""
+    return float((A.size + EXP_COST * A.shape[0]) * B.shape[0] * A.dtype.itemsize / 8)
 
 
 def kernel_times(plan: Plan, coef: Array) -> Array:
