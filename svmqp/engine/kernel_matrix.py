@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from svmqp._util import compensated
-from svmqp._util.arrays import Array, Matrix, roundoff
+from svmqp._util.arrays import Array, Matrix, roundoff, squared_norms
 from svmqp._util.compensated import Twofold
 from svmqp.engine.spaces import Gram
 from svmqp.problems.form import StandardForm
@@ -68,7 +68,7 @@ class KernelMatrix:
             return
         left, right, block = self.plan
         sample = np.arange(0, self.n, self.n // SAMPLED_ROWS + 1)
-        sample = np.union1d(sample, abs(left).max(axis=1).argmax())
+        sample = np.append(sample, squared_norms(left).argmax())
         single = left.astype(np.float32), right.astype(np.float32)
         errors = block(single[0][sample], single[1][sample]) - block(left[sample], right[sample])
         if np.isfinite(errors).all():

@@ -18,7 +18,7 @@ grows dearer."""
 SPARE_ROWS = 1.1
 """So many rows for each free one always go on to Newton. One that joins late costs a new start."""
 
-REACH, MOST_GROWTH = 15, 1e4
+REACH, MOST_GROWTH = 15, 1e3
 """Newton's first step can change β by so many times its size, if σ need grow no more than this."""
 
 
