@@ -99,6 +99,14 @@ class Pairs:
             own["class_weight"] = {labels[i]: self.factors[i] for i in pair}
         return self.model(**own)
 
+    def against_rest(self, i: int) -> Problem:
+        """The problem in which class i is +1, with its class weight, and all other classes −1."""
+        own: dict[str, Any] = self._given | {"feature_names": self.feature_names}
+        own["sample_weight"] = own["sample_weight"] * np.isin(self.y, self.classes)
+        own["y"] = np.where(self.y == self.classes[i], 1, -1)
+        own["class_weight"] = {1: self.factors[i]}
+        return self.model(**own)
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OneVsOne(Result):
@@ -228,17 +236,8 @@ def one_vs_one(problem: Pairs, solutions: Iterable[Solution]) -> OneVsOne:
     """The pairs' Solutions together. Each gives up its copy of its rows as it arrives."""
     vectors, shared = Vectors(problem._given["X"]), []
     for solution, pair in zip(solutions, problem.pairs, strict=True):
-        source, book = partial(problem.problem, pair), solution.kkt.book
-        solution.problem._data.release_points()
-        shared.append(
-            replace(
-                solution,
-                kkt=replace(solution.kkt, book=book and replace(book, source=source)),
-                _vectors=vectors,
-                _vector_rows=problem.rows(pair)[solution.support],
-                _training=replace(solution._with_data, source=source),
-            )
-        )
+        rows = problem.rows(pair)[solution.support]
+        shared.append(solution._sharing(partial(problem.problem, pair), vectors, rows))
     columns = Columns(problem.X.shape[1], problem.feature_names)
     return OneVsOne(problem.classes, tuple(shared), columns, problem)
 

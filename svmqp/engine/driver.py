@@ -198,5 +198,3 @@ def _snapped(form: StandardForm, beta: Array, share: float) -> Array:
     """β with each entry put on its bound if it is within `share` of the largest entry from it."""
     nearest = np.where(beta - form.lower < form.upper - beta, form.lower, form.upper)
     return np.where(np.abs(beta - nearest) <= share * np.abs(beta).max(), nearest, beta)
-
-

@@ -1,4 +1,4 @@
-"""What all the estimators do with their arguments before svmqp's own checks."""
+"""scikit-learn's conventions for the arguments and the attributes of every estimator."""
 
 import warnings
 from collections.abc import Iterator, Mapping
@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn import get_config
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from svmqp._util.arrays import Array
+from svmqp._util.arrays import Array, Matrix
 from svmqp.errors import InputError, SVMError
 
 DTYPES = (np.float64, np.int64, np.uint64)
@@ -46,3 +48,9 @@ def warn_of_max_iter(given: int, default: int) -> None:
     if given != -1 and (default == -1 or given < default):
         message = "max_iter has no effect: svmqp runs until it has verified the optimum"
         warnings.warn(message, stacklevel=4)
+
+
+def as_sparse(A: Matrix) -> Matrix:
+    """A in the sparse type that scikit-learn returns. By default its `*` is the matrix product."""
+    arrays = get_config().get("sparse_interface") == "sparray"
+    return sparse.csr_array(A) if arrays else sparse.csr_matrix(A)

@@ -1,5 +1,6 @@
 """scikit-learn's five LIBSVM estimators, each fitted to a verified optimum."""
 
+import math
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,6 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy import sparse
-from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, RegressorMixin
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import _num_samples, check_is_fitted
@@ -16,7 +16,7 @@ from sklearn.utils.validation import _num_samples, check_is_fitted
 from svmqp._util.arrays import Array, Matrix, dense, frozen
 from svmqp._util.inputs import as_choice, as_matrix
 from svmqp.errors import InputError
-from svmqp.estimators.inputs import class_weights, validated, warn_of_max_iter
+from svmqp.estimators.inputs import as_sparse, class_weights, validated, warn_of_max_iter
 from svmqp.multiclass import OneVsOne, packed, solutions_of, solve_one_vs_one, without_data
 from svmqp.problems import (
     Classification,
@@ -26,6 +26,7 @@ from svmqp.problems import (
     Problem,
     Regression,
 )
+from svmqp.problems.answer import radius
 from svmqp.problems.catalogue import KERNELS, kernel_from
 from svmqp.problems.frame import scale_gamma
 from svmqp.problems.kernel import Kernel
@@ -36,11 +37,8 @@ from svmqp.solving.solution import Solution
 _OF_MODELS = ("C", "nu", "epsilon", "class_weight")
 """The parameters that go to the problem as they are, where an estimator has them."""
 
-
-def _sparse(A: Matrix) -> Matrix:
-    """A in the sparse type that scikit-learn returns. By default its `*` is the matrix product."""
-    arrays = get_config().get("sparse_interface") == "sparray"
-    return sparse.csr_array(A) if arrays else sparse.csr_matrix(A)
+LARGE_C = (1e4, 1e7, 1e10)
+"""What SVR tries in turn for an infinite C, in units of the α that can move f across all of y."""
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -89,7 +87,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if first._vectors is None or first._about.kernel.precomputed:
             return np.empty((0, 0))
         vectors = first._vectors.at(self.support_).astype(float)
-        return _sparse(vectors) if sparse.issparse(vectors) else vectors
+        return as_sparse(vectors) if sparse.issparse(vectors) else vectors
 
     @property
     def coef_(self) -> Matrix:
@@ -98,7 +96,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise AttributeError("coef_ is only available when using a linear kernel")
         rows = [s._terms.weights * scale for s, scale in zip(self.solutions_, self._scales)]
         if sparse.issparse(self.dual_coef_):
-            return _sparse(sparse.vstack([sparse.csr_array(row) for row in rows]))
+            return as_sparse(sparse.vstack([sparse.csr_array(row) for row in rows]))
         return frozen(np.vstack(rows))
 
     def _arguments(self, X: Any, y: Any, sample_weight: Any) -> dict[str, Any]:
@@ -107,7 +105,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             self.__dict__.pop(name, None)
         warn_of_max_iter(self.max_iter, -1)
         if callable(self.kernel):
-            X = dense(self.kernel(X, X))
+            n, X = _num_samples(X), dense(self.kernel(X, X))
+            if X.shape != (n, n):
+                raise InputError(f"the kernel's result must have shape {(n, n)}, got {X.shape}")
         checked = validated(self, X, y)
         arguments = {"X": checked} if y is None else dict(zip("Xy", checked))
         if callable(self.kernel):
@@ -164,7 +164,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.n_support_ = np.array([len(rows) for rows in support], np.int32)
         self.dual_coef_ = np.concatenate(blocks).T.copy()
         if sparse.issparse(checked) and not solutions[0]._about.kernel.precomputed:
-            self.dual_coef_ = _sparse(self.dual_coef_)
+            self.dual_coef_ = as_sparse(self.dual_coef_)
         self.intercept_ = self._scales * [solution.b for solution in solutions]
         self.fit_status_, self.shape_fit_ = 0, checked.shape
         if callable(self.kernel):
@@ -256,11 +256,14 @@ class Single(Estimator):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         arguments = self._arguments(X, y, sample_weight)
-        solution = solve(self._model(**arguments))
+        solution = self._solve(arguments)
         solution.problem._data.release_points()
         self._set_attributes(X, arguments["X"], solution)
         self.n_iter_ = 1
         return self
+
+    def _solve(self, arguments: dict[str, Any]) -> Solution:
+        return solve(self._model(**arguments))
 
     def _values(self, X: Any) -> Array:
         X = self._new_rows(X)
@@ -286,6 +289,22 @@ class SVR(Regressor):
     C: float = 1.0
     epsilon: float = 0.1
     _model = Regression
+
+    def _solve(self, arguments: dict[str, Any]) -> Solution:
+        """For an infinite C, a finite one that no α reaches: a larger one would change nothing."""
+        if self.C != math.inf:
+            return super()._solve(arguments)
+        arguments["C"] = 1
+        problem = Regression(**arguments)
+        usual = np.ptp(problem.y) / (radius(problem) ** 2 * problem.sample_weight.max() or 1) or 1
+        for factor in LARGE_C:
+            solution = solve(problem.replace(C=factor * usual))
+            if not len(solution.bounded):
+                return solution
+        raise InputError(
+            f"C=inf needs an f within epsilon of every target, but row {solution.bounded[0]} is "
+            f"outside even at C = {factor * usual:.2g}. Use a finite C or a larger epsilon."
+        )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

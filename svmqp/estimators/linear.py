@@ -1,19 +1,21 @@
 """scikit-learn's two LIBLINEAR estimators, which penalise b and may square the loss."""
 
 from dataclasses import KW_ONLY, dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from svmqp._util.arrays import Array, frozen
-from svmqp._util.inputs import as_choice, as_weights
-from svmqp.estimators.inputs import class_weights, validated, warn_of_max_iter
+from svmqp._util.arrays import Array, dense
+from svmqp._util.inputs import as_choice
+from svmqp.estimators.inputs import as_sparse, class_weights, validated, warn_of_max_iter
 from svmqp.multiclass import Pairs, without_data
 from svmqp.problems import Classification, Problem, Regression
+from svmqp.problems.decision import Vectors
 from svmqp.solving.routes import solve
-from svmqp.solving.solution import Solution
+from svmqp.solving.solution import Solution, finite_values
 
 MAX_ITER = 1000
 
@@ -57,23 +59,19 @@ class LinearEstimator(BaseEstimator):  # type: ignore[misc]
             return arguments | {"intercept": "none"}
         return arguments | {"intercept": "penalized", "intercept_scaling": self.intercept_scaling}
 
-    def _solve(self, problems: list[Problem]) -> Array:
-        """Solve and verify each of p problems, and return their w, shape (p, d)."""
-        self.solutions_: tuple[Solution, ...] = tuple(map(solve, problems))
-        for problem in problems:
-            problem._data.release_points()
-        self.intercept_: Any = 0.0
-        if self.fit_intercept:
-            self.intercept_ = frozen(np.array([solution.b for solution in self.solutions_]))
+    def _set_attributes(self, solutions: list[Solution]) -> None:
+        """`coef_` of shape (p, d), and `intercept_` of shape (p,) or 0, from p solutions."""
+        self.solutions_: tuple[Solution, ...] = tuple(solutions)
+        self.coef_: Any = np.array([solution.w for solution in solutions])
+        self.intercept_ = np.array([s.b for s in solutions]) if self.fit_intercept else 0.0
         self.n_iter_ = 1
-        return frozen(np.array([solution.w for solution in self.solutions_]))
 
     def _values(self, X: Any) -> Array:
-        """Each problem's f, shape (m, p), or (m,) if there is one."""
+        """X·coef_ᵀ + intercept_, from the attributes as they now are."""
         check_is_fitted(self)
         X = validated(self, X, reset=False)
-        values = [solution.decision_function(X) for solution in self.solutions_]
-        return values[0] if len(values) == 1 else np.column_stack(values)
+        with np.errstate(all="ignore"):
+            return finite_values(dense(X @ self.coef_.T) + self.intercept_)
 
 
 @dataclass(eq=False, repr=False)
@@ -97,32 +95,48 @@ class LinearSVC(ClassifierMixin, LinearEstimator):  # type: ignore[misc]
         weights = class_weights(self.class_weight, arguments["y"])
         pairs = Pairs(Classification, **arguments, class_weight=weights)
         if len(pairs.classes) == 2:
-            self.coef_ = self._solve([pairs.problem((0, 1))])
+            self._set_attributes([_solved(pairs.problem((0, 1)))])
         else:
-            self.coef_ = self._solve(_one_vs_rest(pairs, arguments))
+            self._set_attributes([_against_rest(pairs, i) for i in range(len(pairs.classes))])
         self.classes_ = pairs.classes.copy()
         return self
 
     def decision_function(self, X: Any) -> Array:
         """f(x) for each row of X: shape (m,) for two classes, and (m, k) for k."""
-        return self._values(X)
+        values = self._values(X)
+        return values[:, 0] if values.shape[1] == 1 else values
 
     def predict(self, X: Any) -> Array:
         """The class with the largest f. Of two classes it is the later where f > 0."""
-        values = self._values(X)
+        values = self.decision_function(X)
         chosen = (values > 0).astype(int) if values.ndim == 1 else values.argmax(axis=1)
         return np.asarray(self.classes_[chosen])
 
+    def sparsify(self) -> Self:
+        """Store `coef_` as a sparse matrix."""
+        check_is_fitted(self)
+        self.coef_ = as_sparse(self.coef_)
+        return self
 
-def _one_vs_rest(pairs: Pairs, arguments: dict[str, Any]) -> list[Problem]:
-    """For each class, the problem in which it is +1. A class with no weight is in none."""
-    weights = as_weights(arguments["sample_weight"], len(pairs.y))[0]
-    own: dict[str, Any] = dict(arguments, sample_weight=weights * np.isin(pairs.y, pairs.classes))
-    problems: list[Problem] = []
-    for label, factor in zip(pairs.classes, pairs.factors):
-        own["y"] = np.where(pairs.y == label, 1, -1)
-        problems.append(Classification(**own, class_weight={1: factor}))
-    return problems
+    def densify(self) -> Self:
+        """Store `coef_` as an array again."""
+        check_is_fitted(self)
+        self.coef_ = dense(self.coef_)
+        return self
+
+
+def _solved(problem: Problem) -> Solution:
+    """The problem's Solution, which keeps one copy of X."""
+    solution = solve(problem)
+    problem._data.release_points()
+    return solution
+
+
+def _against_rest(pairs: Pairs, i: int) -> Solution:
+    """Class i's Solution, which shares its X with the other classes'."""
+    source = partial(pairs.against_rest, i)
+    solution = solve(source())
+    return solution._sharing(source, Vectors(pairs._given["X"]), solution.support)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -138,7 +152,8 @@ class LinearSVR(RegressorMixin, LinearEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Solve and verify the problem on X, shape (n, d), and targets y, shape (n,)."""
         arguments = self._arguments(X, y, sample_weight)
-        self.coef_ = self._solve([Regression(**arguments, epsilon=self.epsilon)])[0]
+        self._set_attributes([_solved(Regression(**arguments, epsilon=self.epsilon))])
+        self.coef_ = self.coef_[0]
         return self
 
     def predict(self, X: Any) -> Array:

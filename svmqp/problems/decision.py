@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -135,7 +135,7 @@ def combine_rows(X: Matrix, coef: Array) -> tuple[Twofold, float]:
     rows = np.flatnonzero(coef)
     step = max(len(rows), 1) if sparse.issparse(X) else ROWS_AT_A_TIME
 
-    def of_strip(strip: slice) -> tuple[Twofold, float]:
+    def of_strip(strip: slice) -> tuple[Twofold, Any]:
         part, weights = X[rows[strip]], coef[rows[strip]]
         return compensated.dot(part.T, weights), np.abs(weights) @ np.sqrt(squared_norms(part))
 

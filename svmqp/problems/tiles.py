@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
 from functools import cache
 from typing import Any, TypeVar
 
@@ -88,12 +87,15 @@ def in_strips(
                 results[k] = work(slice(k * rows // count, (k + 1) * rows // count))
 
     with one_blas_thread:
-        helpers = min(one_blas_thread.threads, count) - 1 if cost > PARALLEL_FROM else 0
-        with ThreadPoolExecutor(helpers) if helpers > 0 else nullcontext() as pool:
-            shares = [pool.submit(share) for _ in range(helpers)]
+        helpers = min(one_blas_thread.threads, count) - 1
+        if helpers < 1 or cost <= PARALLEL_FROM:
             share()
-            for other in shares:
-                other.result()
+        else:
+            with ThreadPoolExecutor(helpers) as pool:
+                others = [pool.submit(share) for _ in range(helpers)]
+                share()
+            for other in others:
+                other.result()  # raises what its thread did
     return [results[k] for k in range(count)]
 
 

@@ -259,6 +259,13 @@ class Solution(Result):
             raise NoDataError
         return self._training
 
+    def _sharing(self, source: Source, vectors: Vectors, rows: Array) -> Self:
+        """This Solution without its own copy of X. Its support vectors are `rows` of `vectors`."""
+        self.problem._data.release_points()
+        report = replace(self.kkt, book=self.kkt.book and replace(self.kkt.book, source=source))
+        training = replace(self._with_data, source=source)
+        return replace(self, kkt=report, _vectors=vectors, _vector_rows=rows, _training=training)
+
     def _without_data(self, vectors: Vectors | None) -> Self:
         """This Solution with no training row but those in `vectors`."""
         report = replace(self.kkt, book=None)

@@ -190,3 +190,16 @@ def test_duplicate_sparse_entries_add_up():
     assert (model.coef_[0, 0], model.intercept_[0]) == approx((1, -3))
     assert scale_gamma(X) == approx(scale_gamma(X.toarray()))
     assert X.nnz == 4
+
+
+@pytest.mark.parametrize("unit", [1e-6, 1, 1e6])
+def test_svr_with_an_infinite_C_is_the_flattest_f_in_the_tube(unit):
+    model = SVR(kernel="linear", C=math.inf, epsilon=0.5)
+    assert model.fit(unit * np.c_[[0, 1, 2]], [0, 2, 4]).coef_[0, 0] * unit == pytest.approx(1.5)
+    with pytest.raises(svmqp.InputError, match="within epsilon of every target"):
+        model.fit(unit * np.c_[[0, 1, 2]], [0, 4, 0])
+
+
+def test_a_kernel_function_of_the_wrong_shape_is_named():
+    with pytest.raises(svmqp.InputError, match=r"kernel's result must have shape \(2, 2\)"):
+        SVR(kernel=lambda A, B: np.ones((1, 1))).fit([[0], [1]], [0, 1])

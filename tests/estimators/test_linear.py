@@ -1,6 +1,7 @@
 """LinearSVC and LinearSVR beside scikit-learn's, run until they converge."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -75,3 +76,27 @@ def test_the_sparse_attributes_of_svc_multiply_as_matrices():
     model = SVC(kernel="linear").fit(sparse.csr_matrix(X), CLASS == "b")
     w = model.dual_coef_ * model.support_vectors_
     assert w.toarray() == pytest.approx(model.coef_.toarray())
+
+
+@pytest.mark.parametrize("y", [CLASS, CLASS == "b"], ids=["three", "two"])
+@pytest.mark.parametrize("rows", [np.asarray, sparse.csr_array])
+def test_predictions_follow_the_attributes_whether_sparse_or_changed(y, rows):
+    model = LinearSVC().fit(X, y)
+    expected = np.squeeze([solution.decision_function(X) for solution in model.solutions_]).T
+    assert sparse.issparse(model.sparsify().coef_)
+    assert model.decision_function(rows(X)) == pytest.approx(expected)
+    model.densify().intercept_ += 2
+    assert model.decision_function(rows(X)) == pytest.approx(expected + 2)
+
+
+def test_the_classes_share_one_copy_of_x():
+    A, y = np.random.default_rng(0).normal(size=(2000, 100)), np.arange(2000) % 8
+    LinearSVC().fit(X, CLASS)  # imports are not counted
+    tracemalloc.start()
+    model = LinearSVC().fit(A, y)
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 3 * A.nbytes
+    last = model.solutions_[7]
+    assert (last.problem.signs > 0).tolist() == (y == 7).tolist()
+    assert svmqp.check_kkt(last.problem, last.alpha, last.b, last.w).ok
