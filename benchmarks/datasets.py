@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn.datasets import load_svmlight_file
+from sklearn.datasets import load_svmlight_file, make_classification
+from sklearn.preprocessing import scale
 
 LARGE = ["banana", "spambase", "pendigits", "magic04", "letter", "mnist_5k", "a9a"]
 
@@ -24,7 +25,7 @@ def read(folder, name):
     if name == "basehock":
         return X, y
     if name != "a9a":
-        X = X / 255 if name == "mnist_5k" else (X - X.mean(axis=0)) / X.std(axis=0)
+        X = X / 255 if name == "mnist_5k" else scale(X)
     return np.ascontiguousarray(X), y
 
 
@@ -41,6 +42,19 @@ def generated(n, d, curved=False):
     X = random.normal(size=(n, d))
     score = X[:, 0] * X[:, 1] + np.sin(X[:, 2]) if curved else X.sum(axis=1) / np.sqrt(d)
     return X, np.where(score + 0.3 * random.normal(size=n) > 0, 1, -1)
+
+
+def sample(X, y, n):
+    """n of the rows, at random."""
+    rows = np.random.default_rng(1).permutation(len(y))[:n]
+    return X[rows], y[rows]
+
+
+def clusters(n, d, classes=2):
+    """Two normal clusters for each class in a quarter of the columns, with 3% of labels redrawn."""
+    options = {"n_informative": max(d // 4, 6), "n_classes": classes, "flip_y": 0.03}
+    X, y = make_classification(n, d, **options, random_state=2)
+    return scale(X), y if classes > 2 else 2 * y - 1
 
 
 def wide(n=20_000, d=50_000):

@@ -15,11 +15,12 @@ from pathlib import Path
 
 import numpy as np
 from sklearn import svm
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, load_digits, make_blobs
+from sklearn.model_selection import GridSearchCV
 
 import svmqp
 from benchmarks import by_hand
-from benchmarks.datasets import LARGE, generated, read, two_classes, wide
+from benchmarks.datasets import LARGE, clusters, generated, raw, read, sample, two_classes, wide
 from benchmarks.measure import PATIENCE, measure
 from svmqp import RBF, Classification, audit, estimators, prove, qp  # noqa: F401  (not timed)
 from svmqp.problems.frame import scale_gamma
@@ -35,38 +36,108 @@ def fitting(model, *data):
     return partial(model.fit, *data)
 
 
-def linear(folder):
+def beside_svc(name, X, y, intelex=False, **parameters):
+    peers = {"SVC": fitting(svm.SVC(**parameters, **CACHE), X, y)}
+    if intelex and importlib.util.find_spec("sklearnex"):
+        from sklearnex.svm import SVC
+
+        peers["intelex"] = fitting(SVC(**parameters, **CACHE), X, y)
+    return name, X, fitting(estimators.SVC(**parameters), X, y), peers
+
+
+def rbf_on_samples(folder, n):
+    for name in ("banana", "svmguide1", "magic04", "letter", "spambase", "a9a"):
+        yield beside_svc(name, *sample(*two_classes(folder, name), n))
+    yield beside_svc("clusters, 30 columns", *clusters(n, 30))
+
+
+def rbf_300(folder):
+    return rbf_on_samples(folder, 300)
+
+
+def rbf_1000(folder):
+    return rbf_on_samples(folder, 1000)
+
+
+def rbf_3000(folder):
+    return rbf_on_samples(folder, 3000)
+
+
+def rbf_large(folder):
     for name in LARGE:
-        X, y = two_classes(folder, name)
-        peers = {
-            "LinearSVC": fitting(svm.LinearSVC(loss="hinge", random_state=0), X, y),
-            "cvxpy": partial(by_hand.primal, X, y),
-        }
-        yield name, X, solving(X, y), peers
+        yield beside_svc(name, *two_classes(folder, name), intelex=True)
+    yield beside_svc("clusters, 6,000 × 150", *clusters(6000, 150), intelex=True)
 
 
-def rbf(folder):
-    for name in LARGE:
-        X, y = two_classes(folder, name)
-        peers = {"SVC": fitting(svm.SVC(**CACHE), X, y)}
-        if importlib.util.find_spec("sklearnex"):
-            from sklearnex.svm import SVC
+def classes(folder):
+    yield beside_svc("clusters, 3,000 × 30, 6 classes", *clusters(3000, 30, classes=6))
+    yield beside_svc("digits, 10 classes", *load_digits(return_X_y=True))
+    for name, count in [("pendigits", 10), ("mnist_5k", 10), ("letter", 26)]:
+        yield beside_svc(f"{name}, {count} classes", *read(folder, name))
 
-            peers["intelex"] = fitting(SVC(**CACHE), X, y)
-        yield name, X, solving(X, y, kernel=RBF(scale_gamma(X))), peers
+
+def tiny_classes(folder):
+    yield beside_svc("80 classes of 5 rows", *make_blobs(400, 10, centers=80, random_state=0))
 
 
 def crowded(folder):
-    X, y = two_classes(folder, "spambase")
-    for C, gamma in [(100, 1 / 57), (1, 0.5)]:
-        peers = {"SVC": fitting(svm.SVC(C=C, gamma=gamma, **CACHE), X, y)}
-        ours = solving(X, y, C=C, kernel=RBF(gamma))
-        yield f"spambase, C = {C}, γ = {gamma:.2g}", X, ours, peers
+    for name, n, C, gamma in [
+        ("spambase", 4601, 1, 0.5),
+        ("german", 1000, 1, 0.3),
+        ("letter", 3000, 10, 0.5),
+        ("mnist_5k", 3000, 10, 0.05),
+    ]:
+        X, y = sample(*two_classes(folder, name), n)
+        yield beside_svc(f"{name}, {n:,} rows, C = {C}, γ = {gamma}", X, y, C=C, gamma=gamma)
+
+
+def grid(folder):
+    X, y = raw(folder, "heart_scale")
+    usual = {"C": 2.0 ** np.arange(-5, 16, 2), "gamma": 2.0 ** np.arange(-15, 4, 2)}
+    ours, theirs = (fitting(GridSearchCV(kind.SVC(), usual), X, y) for kind in (estimators, svm))
+    yield "heart_scale", None, ours, {"SVC": theirs}
+
+
+def beside_liblinear(name, X, y, loss):
+    """Every contestant penalises b as it does w."""
+    peers = {"LinearSVC": fitting(svm.LinearSVC(loss=loss, random_state=0), X, y)}
+    if loss == "hinge" and importlib.util.find_spec("rehline"):
+        from rehline import plq_Ridge_Classifier
+
+        peers["ReHLine"] = fitting(plq_Ridge_Classifier({"name": "svm"}), X, y)
+    if loss == "hinge" and importlib.util.find_spec("snapml"):
+        from snapml import SupportVectorMachine
+
+        peers["Snap ML"] = fitting(SupportVectorMachine(fit_intercept=True), X, y)
+    return name, X, fitting(estimators.LinearSVC(loss=loss), X, y), peers
+
+
+def narrow_sets(folder):
+    return [(name, *two_classes(folder, name)) for name in LARGE if name != "mnist_5k"]
+
+
+def wide_sets(folder):
+    for n, d in [(10_000, 200), (8000, 400), (6000, 800)]:
+        yield f"clusters, {n:,} × {d}", *clusters(n, d)
+    yield "mnist_5k", *two_classes(folder, "mnist_5k")
+
+
+def hinge(folder):
+    return (beside_liblinear(*data, "hinge") for data in narrow_sets(folder))
+
+
+def hinge_wide(folder):
+    return (beside_liblinear(*data, "hinge") for data in wide_sets(folder))
+
+
+def squared_hinge(folder):
+    sets = [*narrow_sets(folder), *wide_sets(folder)]
+    return (beside_liblinear(*data, "squared_hinge") for data in sets)
 
 
 def family(folder):
     jobs = [("SVR", "abalone"), ("NuSVR", "abalone"), ("NuSVC", "spambase"), ("NuSVC", "magic04")]
-    jobs += [("OneClassSVM", "pendigits"), ("SVC", "pendigits"), ("SVC", "letter")]
+    jobs += [("OneClassSVM", "pendigits")]
     for model, name in jobs:
         X, y = read(folder, name)
         ours, theirs = getattr(estimators, model)(), getattr(svm, model)(**CACHE)
@@ -80,12 +151,15 @@ def sparse(folder):
             yield f"{name}, {kernel}", X, fitting(ours, X, y), {"SVC": fitting(theirs, X, y)}
 
 
-def small(folder):
+def cvxpy(folder):
     for n in (10, 30, 100):
         X, y = generated(n, 5)
         yield f"linear, n = {n}", X, solving(X, y), {"cvxpy": partial(by_hand.primal, X, y)}
         ours = solving(X, y, kernel=RBF(0.2))
         yield f"RBF, n = {n}", X, ours, {"cvxpy": partial(by_hand.dual, X, y, 0.2)}
+    for name in ("spambase", "magic04"):
+        X, y = two_classes(folder, name)
+        yield f"linear, {name}", X, solving(X, y), {"cvxpy": partial(by_hand.primal, X, y)}
 
 
 def explicit(folder):
@@ -145,33 +219,46 @@ def outcome(X, result):
 
 def report(group, folder):
     print(f"\n### {group.__name__}\n")
-    print("| Work | svmqp: s, MB, residual | Peer | Peer: s, MB, error in f | Speed-up |")
-    print("|---|---|---|---|---|")
+    print_row(*COLUMNS)
+    print("|" + "---|" * len(COLUMNS))
     ratios = defaultdict(list)
     for name, X, work, peers in group(folder):
         ours = measure(work, partial(outcome, X))
         f, residual = ours.value
-        first = f"{name} | {cells(ours, residual)}"
+        first = [name, *cells(ours, residual)]
         for peer, their_work in peers.items():
             if (theirs := measure(their_work, partial(outcome, X))) is None:
-                print(f"| {first} | {peer} | stopped after {PATIENCE} s | |")
-                continue
-            error = None if f is None else np.abs(theirs.value[0] - f).max()
-            ratios[peer].append(theirs.seconds / ours.seconds)
-            print(f"| {first} | {peer} | {cells(theirs, error)} | {ratios[peer][-1]:.2f} |")
-            first = " | "
+                print_row(*first, peer, f"over {PATIENCE}")
+            else:
+                error = None if f is None else np.abs(np.ravel(theirs.value[0]) - f.ravel()).max()
+                ratios[peer].append(theirs.seconds / ours.seconds)
+                print_row(*first, peer, *cells(theirs, error), figure(ratios[peer][-1]))
+            first = [""] * len(first)
         if not peers:
-            print(f"| {first} | | | |")
+            print_row(*first)
     for peer, values in ratios.items():
-        print(f"| **Geometric mean** | | {peer} | | **{np.exp(np.log(values).mean()):.2f}** |")
+        if len(values) > 1:
+            mean = figure(np.exp(np.log(values).mean()))
+            print_row("**Geometric mean**", "", "", "", peer, "", "", "", f"**{mean}**")
 
 
 def cells(result, accuracy):
-    text = f"{result.seconds:.3g}, {result.megabytes:.0f}"
-    return text if accuracy is None else f"{text}, {accuracy:.0e}"
+    shown = "" if accuracy is None else f"{accuracy:.0e}"
+    return f"{result.seconds:.3g}", f"{result.megabytes:.0f}", shown
 
 
-GROUPS = [linear, rbf, crowded, family, sparse, small, explicit, checking, alone, startup]
+def figure(ratio):
+    return f"{ratio:.2f}" if ratio > 0.1 else f"{ratio:.2g}"
+
+
+def print_row(*texts):
+    print("|", " | ".join([*texts, *[""] * (len(COLUMNS) - len(texts))]), "|")
+
+
+COLUMNS = ["Work", "s", "MB", "Residual", "Peer", "Its s", "Its MB", "Its error in f", "Speed-up"]
+GROUPS = [rbf_300, rbf_1000, rbf_3000, rbf_large, classes, tiny_classes, crowded, grid]
+GROUPS += [hinge, hinge_wide, squared_hinge, family, sparse]
+GROUPS += [cvxpy, explicit, checking, alone, startup]
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

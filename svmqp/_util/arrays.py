@@ -63,6 +63,11 @@ def roundoff(dtype: Any) -> float:
     return float(np.finfo(dtype).eps) / 2
 
 
+def binary_scale(A: Array) -> Any:
+    """A power of two near each column's largest entry, to bring it into the range of float32."""
+    return np.ldexp(1.0, np.frexp(np.abs(A).max(axis=0))[1])
+
+
 def frozen(array: AnyMatrix) -> AnyMatrix:
     """`array`, dense or sparse, made read-only."""
     if sparse.issparse(array):

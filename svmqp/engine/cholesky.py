@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import get_blas_funcs, get_lapack_funcs
 from scipy.linalg.lapack import dpotrs
 
-from svmqp._util.arrays import Array
+from svmqp._util.arrays import Array, binary_scale
 
 FEW_CHANGES, FEW_NEW_BORDERS = 1 / 5, 1 / 8
 """Shares of the variables up to which updating a sum or a factorisation beats starting afresh."""
@@ -105,7 +105,7 @@ class Factorisation:
     def _triangular(self, right: Array, transposed: bool = False) -> Array:
         """L⁻¹·right, or L⁻ᵀ·right."""
         trsv, trsm = get_blas_funcs(("trsv", "trsm"), dtype=self.lower.dtype)
-        scale = np.ldexp(1.0, np.frexp(np.abs(right).max(axis=0))[1])  # into the range of float32
+        scale = binary_scale(right)
         if right.shape[1] > FEW_COLUMNS:
             x = trsm(1, self.lower, right / scale, lower=True, trans_a=transposed)
         else:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from svmqp._util import compensated
-from svmqp._util.arrays import Array, Matrix, roundoff, squared_norms
+from svmqp._util.arrays import Array, Matrix, binary_scale, roundoff, squared_norms
 from svmqp._util.compensated import Twofold
 from svmqp.engine.spaces import Gram
 from svmqp.problems.form import StandardForm
@@ -151,7 +151,8 @@ class KernelMatrix:
     def add(self, change: Array) -> None:
         """Add K·change to `values`."""
         coef, (left, right, block) = np.bincount(self.rows, change), self.rough_plan
-        used = coef.nonzero()[0]
+        used, scale = coef.nonzero()[0], binary_scale(coef)
+        coef /= scale
         cached, new = used[self.slots[used] >= 0], used[self.slots[used] < 0]
         total = self.constant * coef.sum() + self._from_cache(cached, coef)
         if 0 < len(new) <= len(self.cache):  # the cache is a ring: the oldest rows make way
@@ -163,7 +164,7 @@ class KernelMatrix:
             total += self._from_cache(new, coef)
         elif len(new):
             total += kernel_times((left, right[new], block), coef[new].astype(left.dtype))
-        self.values += total[self.rows]
+        self.values += scale * total[self.rows]
 
     def _from_cache(self, rows: Array, coef: Array) -> Array:
         if not len(rows):

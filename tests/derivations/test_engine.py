@@ -3,8 +3,9 @@
 import numpy as np
 
 from derivations.tools.evaluate import check
+from svmqp.engine import admm, cholesky
 from svmqp.engine.newton import State, proximal_step, residual_of
-from svmqp.engine.spaces import Features, System
+from svmqp.engine.spaces import Features, Gram, System
 from svmqp.problems.form import standard_form
 from tests.helpers.symbols import anywhere, classification, rows
 
@@ -40,3 +41,19 @@ def test_newtons_system():
         shift = np.full(len(BETA), 1 / VALUES["sigma"])
         p, q, _ = SPACE.step(System(F, shift, FORM.groups, 1e15, 0.0 * F, g, h))
         check("engine-newton", VALUES, F=rows(np.isin(range(12), F)), p=p, q=q[0], g=g, h=h[0])
+
+
+def test_a_step_of_admm(monkeypatch):
+    for name, value in {"BATCH": 1, "RELAXATION": 1, "SHORTER": 1}.items():
+        monkeypatch.setattr(admm, name, value)
+    monkeypatch.setattr(cholesky, "FLOAT32_UP_TO", 0)
+    beta, space = FORM.balanced(BETA * (np.arange(12) > 6)), Gram(PROBLEM.X @ PROBLEM.X.T)
+    state = State(beta, beta, np.array([0.1]), VALUES["sigma"])
+    r = residual_of(FORM, space, state)
+    z = beta + VALUES["sigma"] * r * (FORM.violations(beta, r) == 0)
+    assert (z != beta).any()
+    monkeypatch.setattr(type(FORM), "clip", lambda form, z: z)  # so that the result is z itself
+    monkeypatch.setattr(admm, "_feasible", lambda form, z: z)
+    after = admm.admm(FORM, space, state, batches=1)
+    found = {"z_prime": after.beta, "beta_prime": after.beta - z + beta, "b": after.lam[0]}
+    check("engine-admm", VALUES, beta=beta, z=z, **found)
