@@ -19,6 +19,9 @@ PROXIMAL_STEPS = 100
 LONGEST_STEP = 1e14
 """The most for σ·Kᵢᵢ. Beyond it, 1/σ is lost in the rounding of K's diagonal."""
 
+LONGEST_LINEAR_STEP = 1e22
+"""The same with explicit features, where one long column can set Kᵢᵢ and harm no other."""
+
 SETBACKS = 8
 """Times that a step may break down or run out of Newton steps, and be tried again shorter."""
 
@@ -62,7 +65,8 @@ def descend(
     Residuals below `enough` are not worth a hard step, nor a hundredth of that a slow one, nor a
     thousandth a large one.
     """
-    longest, setbacks = LONGEST_STEP / space.typical, 0
+    limit = LONGEST_LINEAR_STEP if isinstance(space, Features) else LONGEST_STEP
+    longest, setbacks = limit / space.typical, 0
     shrinks = isinstance(space, Features) and len(state.beta) > LARGE
     best, least, previous = state, np.inf, np.inf
     residual = residual_of(form, space, state)

@@ -195,6 +195,12 @@ def _on_bounds(form: StandardForm, beta: Array) -> Array:
 
 
 def _snapped(form: StandardForm, beta: Array, share: float) -> Array:
-    """β with each entry put on its bound if it is within `share` of the largest entry from it."""
+    """β with each entry put on its bound if it is within `share` of the largest entry from it.
+
+    Under a squared loss that is measured in slacks, as a light row's β is tiny beside its slack.
+    """
     nearest = np.where(beta - form.lower < form.upper - beta, form.lower, form.upper)
-    return np.where(np.abs(beta - nearest) <= share * np.abs(beta).max(), nearest, beta)
+    unit = form.ridge if form.ridge.any() else 1
+    gaps, sizes = np.abs(beta - nearest), np.abs(beta)
+    close = (gaps <= share * sizes.max()) & (gaps * unit <= share * (sizes * unit).max())
+    return np.where(close, nearest, beta)

@@ -152,7 +152,7 @@ class KernelMatrix:
         """Add K·change to `values`."""
         coef, (left, right, block) = np.bincount(self.rows, change), self.rough_plan
         used, scale = coef.nonzero()[0], binary_scale(coef)
-        coef /= scale
+        coef = coef / scale
         cached, new = used[self.slots[used] >= 0], used[self.slots[used] < 0]
         total = self.constant * coef.sum() + self._from_cache(cached, coef)
         if 0 < len(new) <= len(self.cache):  # the cache is a ring: the oldest rows make way

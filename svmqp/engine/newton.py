@@ -61,7 +61,7 @@ def proximal_step(
     by how much that leaves it behind f, and the next Newton step makes up for it.
     """
     damping = space.metric / state.sigma + form.ridge
-    tau = LAMBDA_STEP * max(space.typical, 1 / state.sigma)
+    tau = LAMBDA_STEP * max(space.typical, 1 / state.sigma, form.ridge.min())
     z, beta, point, lam = state.beta + residual / damping, state.beta, state.point, state.lam
     free, lag, corrections = form.free(beta), np.zeros(len(z)), 0
     # The old active set is the best guess of the new one, so the first step tries it outright.

@@ -19,7 +19,7 @@ from scipy.linalg.blas import dsymv
 from scipy.linalg.lapack import dgesv
 
 from svmqp import limits
-from svmqp._util.arrays import Array, Matrix, dense
+from svmqp._util.arrays import Array, Matrix, dense, squared_norms
 from svmqp.engine.cholesky import FEW_CHANGES, Factorisation, inverse, solve_definite
 from svmqp.problems.tiles import in_strips
 
@@ -133,8 +133,13 @@ class Features:
         return float(point @ point)
 
     def size(self, point: Array) -> float:
-        """‖w‖, which sets the rounding in its values."""
-        return float(np.sqrt(point @ point))
+        """‖w‖, which sets the rounding in its values, or less if long columns weigh little."""
+        by_column = np.sqrt(point**2 @ self._column_squares / self.typical)
+        return float(min(np.sqrt(point @ point), by_column))
+
+    @cached_property
+    def _column_squares(self) -> Array:
+        return squared_norms(self.X.T)
 
     def step(self, s: System) -> tuple[Array, Array, Array | None]:
         """Newton's step in w and λ by the smaller system, and in the free β if that holds it.

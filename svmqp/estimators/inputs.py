@@ -33,6 +33,12 @@ def validated(estimator: Any, *data: Any, reset: bool = True) -> Any:
         return validate_data(estimator, *data, accept_sparse="csr", dtype=DTYPES, reset=reset)
 
 
+def require_flag(name: str, value: Any) -> None:
+    """Refuse a value such as "False", which would count as true."""
+    if not isinstance(value, bool | np.bool_ | int):
+        raise InputError(f"{name} must be True or False, got {value!r}")
+
+
 def class_weights(given: Any, y: Array) -> Any:
     """`given`, for a y of classes. As in scikit-learn, the key 0 also names the label "0"."""
     with input_errors():

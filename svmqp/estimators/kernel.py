@@ -1,6 +1,7 @@
 """scikit-learn's five LIBSVM estimators, each fitted to a verified optimum."""
 
 import math
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,8 +16,14 @@ from sklearn.utils.validation import _num_samples, check_is_fitted
 
 from svmqp._util.arrays import Array, Matrix, dense, frozen
 from svmqp._util.inputs import as_choice, as_matrix
-from svmqp.errors import InputError
-from svmqp.estimators.inputs import as_sparse, class_weights, validated, warn_of_max_iter
+from svmqp.errors import InputError, NotVerifiedError
+from svmqp.estimators.inputs import (
+    as_sparse,
+    class_weights,
+    require_flag,
+    validated,
+    warn_of_max_iter,
+)
 from svmqp.multiclass import OneVsOne, packed, solutions_of, solve_one_vs_one, without_data
 from svmqp.problems import (
     Classification,
@@ -37,7 +44,7 @@ from svmqp.solving.solution import Solution
 _OF_MODELS = ("C", "nu", "epsilon", "class_weight")
 """The parameters that go to the problem as they are, where an estimator has them."""
 
-LARGE_C = (1e4, 1e7, 1e10)
+LARGE_C = (1e4, 1e8, 1e12, 1e16, 1e24)
 """What SVR tries in turn for an infinite C, in units of the α that can move f across all of y."""
 
 
@@ -193,6 +200,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             raise InputError(
                 f"for probabilities use CalibratedClassifierCV({name}(), ensemble=False)"
             )
+        require_flag("break_ties", self.break_ties)
         as_choice("decision_function_shape", self.decision_function_shape, "ovr", "ovo")
         arguments["class_weight"] = class_weights(self.class_weight, arguments["y"])
         fitted = solve_one_vs_one(self._model, n_jobs=self.n_jobs, **arguments)
@@ -291,20 +299,25 @@ class SVR(Regressor):
     _model = Regression
 
     def _solve(self, arguments: dict[str, Any]) -> Solution:
-        """For an infinite C, a finite one that no α reaches: a larger one would change nothing."""
-        if self.C != math.inf:
-            return super()._solve(arguments)
-        arguments["C"] = 1
-        problem = Regression(**arguments)
-        usual = np.ptp(problem.y) / (radius(problem) ** 2 * problem.sample_weight.max() or 1) or 1
+        if self.C == math.inf:
+            arguments["C"] = 1
+            return _within_the_tube(Regression(**arguments))
+        return super()._solve(arguments)
+
+
+def _within_the_tube(problem: Regression) -> Solution:
+    """The optimum at C = ∞, which is that at any C that no α reaches. Weights no longer matter."""
+    problem = problem.replace(sample_weight=problem.sample_weight > 0)
+    usual = np.ptp(problem.y[problem._data.kept]) / (radius(problem) ** 2 or 1) or 1
+    with suppress(NotVerifiedError):
         for factor in LARGE_C:
             solution = solve(problem.replace(C=factor * usual))
             if not len(solution.bounded):
                 return solution
-        raise InputError(
-            f"C=inf needs an f within epsilon of every target, but row {solution.bounded[0]} is "
-            f"outside even at C = {factor * usual:.2g}. Use a finite C or a larger epsilon."
-        )
+    raise NotVerifiedError(
+        "C=inf needs an f within epsilon of every target. There is none, or it needs larger "
+        "multipliers than svmqp can verify. Use a finite C or a larger epsilon."
+    )
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

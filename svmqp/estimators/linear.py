@@ -2,6 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 from functools import partial
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,13 @@ from sklearn.utils.validation import check_is_fitted
 
 from svmqp._util.arrays import Array, dense
 from svmqp._util.inputs import as_choice
-from svmqp.estimators.inputs import as_sparse, class_weights, validated, warn_of_max_iter
+from svmqp.estimators.inputs import (
+    as_sparse,
+    class_weights,
+    require_flag,
+    validated,
+    warn_of_max_iter,
+)
 from svmqp.multiclass import Pairs, without_data
 from svmqp.problems import Classification, Problem, Regression
 from svmqp.problems.decision import Vectors
@@ -39,7 +46,7 @@ class LinearEstimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "solutions_")
+        return hasattr(self, "coef_")
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle keeps no row of X."""
@@ -50,9 +57,13 @@ class LinearEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _arguments(self, X: Any, y: Any, sample_weight: Any) -> dict[str, Any]:
         """The arguments that both problems take."""
-        self.__dict__.pop("solutions_", None)  # a fit that fails must not leave the last one
+        for name in ("solutions_", "coef_", "intercept_"):  # a failed fit must not leave the last
+            self.__dict__.pop(name, None)
+        require_flag("fit_intercept", self.fit_intercept)
         warn_of_max_iter(self.max_iter, MAX_ITER)
         X, y = validated(self, X, y)
+        if isinstance(sample_weight, Real):
+            sample_weight = np.full(len(y), sample_weight)
         arguments = {"X": X, "y": y, "sample_weight": sample_weight, "C": self.C, "loss": self.loss}
         arguments["feature_names"] = getattr(self, "feature_names_in_", None)
         if not self.fit_intercept:

@@ -28,7 +28,7 @@ def judge(
     natural = unit or problem._unit(candidate.b, candidate.shift) or math.ulp(0)
     scale = unit or resolution(problem, alpha, natural)
     conditions = [
-        *_dual_feasibility(candidate, tol),
+        *_dual_feasibility(candidate, tol, scale),
         *_complementary_slackness(candidate, tol, natural, scale),
         *_stationarity(candidate, tol, scale),
         *_least_slack(candidate, tol, natural),
@@ -51,7 +51,7 @@ def judge(
     return KKTReport(tuple(conditions), relative, dual + gap, dual)
 
 
-def _dual_feasibility(candidate: Candidate, tol: float) -> Iterator[Condition]:
+def _dual_feasibility(candidate: Candidate, tol: float, scale: float) -> Iterator[Condition]:
     """0 ≤ αᵢ ≤ Cᵢ, and Σ yᵢαᵢ = 0 if b is free, and Σ αᵢ = ν in a ν model. [eq:dual-residuals]"""
     problem, alpha, constraints = candidate.problem, candidate.alpha, candidate.problem._constraints
     sizes = np.minimum(np.abs(alpha).max() or 1, constraints.upper)
@@ -65,10 +65,20 @@ def _dual_feasibility(candidate: Candidate, tol: float) -> Iterator[Condition]:
     for name, terms, total in equalities:
         # A few very heavy rows must not hide an imbalance that is large for all the others.
         whole = max(np.abs(alpha).sum(), total) or 1
-        size = min(whole, len(alpha) * problem._constraints.typical_upper)
+        size = min(whole, len(alpha) * constraints.typical_upper)
+        size = max(size, min(_room(candidate), scale / (radius(problem) ** 2 or 1)))
         residual = abs(compensated.cumsum(np.append(terms, -total))[-1]) / size
         error = 3 * U * residual + 2 * (U * (len(alpha) + 1)) ** 2 * whole / size
         yield _decide(name, residual, error, tol, U * whole / size)
+
+
+def _room(candidate: Candidate) -> float:
+    """How far one α can move either way to mend an equality. A ν model needs one of each sign."""
+    alpha, constraints = candidate.alpha, candidate.problem._constraints
+    room = np.minimum(alpha, constraints.upper - alpha)
+    if constraints.budget is None:
+        return float(room.max())
+    return float(min(room[constraints.sign == sign].max() for sign in (1, -1)))
 
 
 def _complementary_slackness(

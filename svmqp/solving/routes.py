@@ -315,6 +315,8 @@ def _with_a_margin(solution: Solution) -> Solution:
 
 def _advice(problem: Problem) -> str:
     """What would make this problem easier for float64."""
+    if problem._constraints.squared and _barely_varies(problem):
+        return "It helps to raise C, or to standardize X."
     remedies = ["standardize X"] if is_unscaled(problem) else []
     if problem.kernel.power > 1 and radius(problem) > 1:
         remedies.append("lower gamma or the degree")
@@ -325,6 +327,12 @@ def _advice(problem: Problem) -> str:
     else:
         remedies.append("use a finite C" if problem.hard else "lower C")
     return f"It helps to {', or to '.join(remedies)}."
+
+
+def _barely_varies(problem: Problem) -> bool:
+    """Whether C·K is so small that w·φ(x) is lost in the rounding of the slacks."""
+    reach = radius(problem) ** 2 * problem._constraints.cost.sum()
+    return bool(reach * tolerances.SHARP < tolerances.UNIT_ROUNDOFF)
 
 
 def _degenerate(problem: Problem, how: str) -> DegenerateError:

@@ -3,8 +3,9 @@
 import json
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from sklearn.svm import SVC, SVR, LinearSVC, NuSVC, NuSVR, OneClassSVM
 
 from svmqp import InputError, solve
@@ -75,6 +76,8 @@ def test_scikit_learn_passes_random_problems(problem):
     model, kernel = MODELS.of(type(problem)), KERNELS.of(type(problem.kernel))
     options = {name: getattr(problem, name) for name in model.parameters} | vars(problem.kernel)
     y = getattr(problem, "y", None)
+    if model.name == "nu-svc":  # at the largest feasible ν, LIBSVM's ρ can be infinite
+        assume(problem.nu < 2 * min(np.mean(y > 0), np.mean(y < 0)))
     fitted = kinds[model.name](kernel=kernel.name, tol=1e-6, **options).fit(problem.X, y)
     assert_optimal(fitted, problem.X, y)
 

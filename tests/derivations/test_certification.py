@@ -48,6 +48,7 @@ def test_residuals():
         (1, 0.3, PROBLEM),
         (2, 1e-3, PROBLEM),
         (3, 0.01, small),
+        (4, 0.01, PROBLEM.replace(sample_weight=0.01 ** np.arange(PROBLEM.n))),
     ]:
         values = check("scales", wrong_answer(seed, size, problem))
         report = svmqp.check_kkt(problem, values["alpha"], values["b"], values["w"])

@@ -47,7 +47,8 @@ def test_a_step_of_admm(monkeypatch):
     for name, value in {"BATCH": 1, "RELAXATION": 1, "SHORTER": 1}.items():
         monkeypatch.setattr(admm, name, value)
     monkeypatch.setattr(cholesky, "FLOAT32_UP_TO", 0)
-    beta, space = FORM.balanced(BETA * (np.arange(12) > 6)), Gram(PROBLEM.X @ PROBLEM.X.T)
+    K = PROBLEM.X @ PROBLEM.X.T
+    beta, space = FORM.balanced(BETA * (np.arange(12) > 6)), Gram(K, typical=K.max())
     state = State(beta, beta, np.array([0.1]), VALUES["sigma"])
     r = residual_of(FORM, space, state)
     z = beta + VALUES["sigma"] * r * (FORM.violations(beta, r) == 0)

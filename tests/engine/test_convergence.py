@@ -208,3 +208,21 @@ def test_an_optimum_past_float64_is_refused():
     x, y = np.c_[np.arange(3)] * 1e-100, [0, 1, 0]
     with pytest.raises(svmqp.NotVerifiedError, match="too large for float64"):
         svmqp.solve(svmqp.Classification(x, y, math.inf, kernel=svmqp.Polynomial(3)))
+
+
+@each_seed
+@pytest.mark.parametrize(("loss", "factor"), [("hinge", 3e5), ("squared_hinge", 1e8)])
+def test_one_column_in_far_smaller_units(seed, loss, factor, float64_only):
+    X, target = noisy(seed, 600, 6)
+    large = Classification(X * [1e4, 1, 1, 1, 1, 1], target > 0, loss=loss)
+    larger = large.replace(X=X * [factor, 1, 1, 1, 1, 1])
+    assert solve(larger).objective == approx(solve(large).objective, rel=1e-8)
+
+
+@each_seed
+def test_a_squared_loss_with_a_tiny_C(seed, float64_only):
+    X, target = noisy(seed, 600, 6)
+    problem = Classification(X, target > 0.5, C=1e-10, loss="squared_hinge")
+    assert solve(problem).b == approx(problem.signs.mean(), abs=1e-6)
+    with pytest.raises(svmqp.NotVerifiedError, match="It helps to raise C"):
+        solve(problem.replace(C=1e-16))

@@ -8,7 +8,7 @@ from pytest import approx
 from scipy import sparse
 
 import svmqp
-from svmqp.estimators import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+from svmqp.estimators import SVC, SVR, LinearSVC, NuSVC, NuSVR, OneClassSVM
 from svmqp.problems.frame import scale_gamma
 
 
@@ -196,10 +196,25 @@ def test_duplicate_sparse_entries_add_up():
 def test_svr_with_an_infinite_C_is_the_flattest_f_in_the_tube(unit):
     model = SVR(kernel="linear", C=math.inf, epsilon=0.5)
     assert model.fit(unit * np.c_[[0, 1, 2]], [0, 2, 4]).coef_[0, 0] * unit == pytest.approx(1.5)
-    with pytest.raises(svmqp.InputError, match="within epsilon of every target"):
+    with pytest.raises(svmqp.NotVerifiedError, match="within epsilon of every target"):
         model.fit(unit * np.c_[[0, 1, 2]], [0, 4, 0])
 
 
 def test_a_kernel_function_of_the_wrong_shape_is_named():
     with pytest.raises(svmqp.InputError, match=r"kernel's result must have shape \(2, 2\)"):
         SVR(kernel=lambda A, B: np.ones((1, 1))).fit([[0], [1]], [0, 1])
+
+
+def test_an_infinite_C_does_not_depend_on_weights_or_on_the_units_of_a_column():
+    X, model = [[0, 0], [1e6, 0], [0, 1]], SVR(kernel="linear", C=math.inf)
+    assert model.fit(X, [0, 1, 1], [1, 1e12, 1e-12]).predict(X) == approx([0.1, 0.9, 0.9])
+
+
+@pytest.mark.parametrize("kind", [SVC, SVR, LinearSVC])
+def test_rows_whose_weight_has_decayed_count_for_nothing(kind):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(1200, 3)), 0.9 ** np.arange(1200)
+    y = X[:, 0] + rng.normal(size=1200) > 0
+    whole, recent = (kind().fit(X[:n], y[:n], weights[:n]) for n in (1200, 250))
+    f = "predict" if kind is SVR else "decision_function"
+    assert getattr(whole, f)(X) == approx(getattr(recent, f)(X), abs=1e-7)

@@ -100,3 +100,17 @@ def test_the_classes_share_one_copy_of_x():
     last = model.solutions_[7]
     assert (last.problem.signs > 0).tolist() == (y == 7).tolist()
     assert svmqp.check_kkt(last.problem, last.alpha, last.b, last.w).ok
+
+
+def test_one_weight_for_all_rows_multiplies_C():
+    weighted = LinearSVC().fit(X, CLASS, sample_weight=2.5)
+    assert weighted.coef_ == pytest.approx(LinearSVC(C=2.5).fit(X, CLASS).coef_)
+
+
+def test_attributes_that_were_set_by_hand_predict_until_a_fit_fails():
+    model = LinearSVR(fit_intercept="False")
+    model.coef_, model.intercept_ = np.array([2.0]), 1.0
+    assert model.predict([[3]]).tolist() == [7]
+    with pytest.raises(svmqp.InputError, match="fit_intercept must be True or False"):
+        model.fit([[0], [1]], [0, 1])
+    assert not hasattr(model, "coef_")

@@ -101,6 +101,15 @@ def test_huge_multipliers_that_cancel_do_not_excuse_a_wrong_w(loss, place):
     assert not check_kkt(problem, best.alpha, best.b - 1e-3 * place, best.w + [0, 1e-3]).ok
 
 
+def test_among_light_rows_an_imbalance_passes_only_if_a_free_row_absorbs_it_unnoticed():
+    X, y = [[-1], [1], [-5], [-6], [7]], [-1, 1, -1, -1, 1]
+    problem = Classification(X, y, sample_weight=[1, 1, 1e-30, 1e-30, 1e-30])
+    assert check_kkt(problem, [0.5, 0.5 + 1e-15, 0, 0, 0], b=0).ok
+    assert "equality" in failed(check_kkt(problem, [0.5, 0.5 + 1e-9, 0, 0, 0], b=0))
+    bounded = problem.replace(C=0.5)
+    assert "equality" in failed(check_kkt(bounded, [0.5, 0.5 - 1e-12, 0, 0, 0], b=0))
+
+
 def test_heavy_rows_do_not_hide_the_faults_of_the_rest():
     rng = np.random.default_rng(0)
     X = np.vstack([np.zeros((2, 2)), rng.normal(size=(38, 2))])
