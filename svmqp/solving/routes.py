@@ -151,7 +151,7 @@ def solve_from(
         candidate, stop = float_answer(problem, start, progress)
         report = full_report(candidate)
         error = _likely_error(candidate, report)
-    if report.ok:
+    if report.ok and (candidate.norm or not problem._has_rho):  # a ν model needs a w
         return _with_a_margin(_sharpened(candidate, report, error, method))
     left = f"errors up to {error:.1g}" if math.isfinite(error) else "values that overflow"
     failure = (

@@ -98,6 +98,14 @@ def test_a_w_too_small_to_resolve_is_not_called_zero(seed):
     assert "w = 0" not in str(error.value)
 
 
+@pytest.mark.parametrize("copies", [1, 150])
+@pytest.mark.parametrize("kernel", [Linear(), RBF(1)], ids=repr)
+def test_a_w_of_exactly_zero_is_degenerate_although_it_is_optimal(copies, kernel):
+    X, y = [[0], [0], [1]] * copies, [-1, 1, -1] * copies
+    with pytest.raises(svmqp.DegenerateError):
+        solve(svmqp.NuClassification(X, y, nu=0.5, kernel=kernel))
+
+
 @pytest.mark.parametrize("failures", [1, 3])
 def test_the_engine_recovers_from_a_breakdown(failures, monkeypatch, float64_only):
     X, target = noisy(0, 400, 3)
