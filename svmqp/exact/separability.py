@@ -66,14 +66,10 @@ def refuse(exact: ExactProblem, ray: Array, rows: Array) -> NoReturn:
 def _suspects(problem: Problem, guess: Array | None) -> Array:
     """Kept rows whose convex hulls seem to meet."""
     y, X = problem._constraints.sign, problem._data.points
-    if problem.kernel.radial:  # only two equal points can
-        first: dict[tuple[object, ...], int] = {}
-        for i, row in enumerate(problem._data.kept):
-            x = dense(problem._given["X"][[row]])[0]
-            j = first.setdefault((*np.flatnonzero(x), *x[x != 0]), i)
-            if y[i] != y[j]:
-                return np.array([j, i])
-        return np.array([], dtype=int)
+    if not problem.linear and not problem.kernel.precomputed:
+        twins = _twins(problem)
+        if len(twins) or problem.kernel.radial:  # under which only two equal points can meet
+            return twins
     # The multipliers of a float solve grow without end on the rows at fault.
     rows = (
         np.argsort(-guess, kind="stable")[:2000] if guess is not None else np.arange(len(y))[:2000]
@@ -90,3 +86,15 @@ def _suspects(problem: Problem, guess: Array | None) -> Array:
     )
     weights, distance = scipy.optimize.nnls(A, np.eye(len(A))[-1], maxiter=50 * len(rows))
     return np.asarray(np.sort(rows[(weights > 0) & (distance < tolerances.HULLS_MEET)]))
+
+
+def _twins(problem: Problem) -> Array:
+    """Two kept rows with the same x and opposite labels, or none."""
+    y = problem._constraints.sign
+    first: dict[tuple[object, ...], int] = {}
+    for i, row in enumerate(problem._data.kept):
+        x = dense(problem._given["X"][[row]])[0]
+        j = first.setdefault((*np.flatnonzero(x), *x[x != 0]), i)
+        if y[i] != y[j]:
+            return np.array([j, i])
+    return np.array([], dtype=int)

@@ -234,3 +234,10 @@ def test_a_squared_loss_with_a_tiny_C(seed, float64_only):
     assert solve(problem).b == approx(problem.signs.mean(), abs=1e-6)
     with pytest.raises(svmqp.NotVerifiedError, match="It helps to raise C"):
         solve(problem.replace(C=1e-16))
+
+
+def test_equal_rows_prove_non_separability_where_float64_cannot_tell_any_apart():
+    X, y = 1000 + np.c_[np.arange(350) % 5] / 1000, np.arange(350) % 2
+    with pytest.raises(svmqp.NotSeparableError) as error:
+        solve(Classification(X, y, math.inf, kernel=Polynomial(3, 0.5)))
+    assert error.value.witness.weights == {0: 1, 5: 1}
