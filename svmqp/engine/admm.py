@@ -14,7 +14,7 @@ from svmqp.engine.spaces import Gram
 from svmqp.problems.form import StandardForm
 
 SHORTER = 8
-"""How much shorter these steps are than a proximal step that Newton's method takes with ease."""
+"""ADMM divides σ by this, as its best step is shorter than that of Newton's method."""
 
 RELAXATION = 1.7
 """Over-relaxation. Boyd and others (2011, section 3.4.3) suggest 1.5 to 1.8."""
@@ -29,14 +29,15 @@ CALM = 0.02
 def admm(form: StandardForm, space: Gram, state: State, batches: int) -> State:
     """A feasible state after so many batches of steps, or fewer if the active set settles.
 
-    The unknown is the change in β, so a few digits are enough. If rounding breaks the steps down,
-    the state stays as it was.
+    The unknown is the change in β, so a few digits are enough. z is that change before its clip.
+    If rounding breaks the steps down, the state stays as it was.
     """
     beta, damping = state.beta, SHORTER * space.metric / state.sigma
     lower, upper = form.lower - beta, form.upper - beta
     residual = form.residual(beta, space.values(beta), state.lam)
     try:
         solve = space.inverse(damping + form.ridge)
+        # A unit of each λ moves β by minus its pull. `gain` gives the λ that removes an imbalance.
         pulls = np.array([solve(group) for group in form.groups], float).reshape(form.groups.shape)
         gain = np.linalg.inv(form.groups @ pulls.T)
     except np.linalg.LinAlgError:
@@ -49,7 +50,8 @@ def admm(form: StandardForm, space: Gram, state: State, batches: int) -> State:
             dlam = gain.dot(form.groups.dot(unbounded))
             z += RELAXATION * (unbounded - dlam.dot(pulls) - clipped)
             clipped = np.minimum(np.maximum(z, lower), upper)
-        free, before = clipped == z, free
+        before = free
+        free = clipped == z
         if np.count_nonzero(free != before) <= CALM * np.count_nonzero(free) + 1:
             break
     if not np.isfinite(z).all():
@@ -59,7 +61,7 @@ def admm(form: StandardForm, space: Gram, state: State, batches: int) -> State:
 
 
 def _feasible(form: StandardForm, beta: Array) -> Array:
-    """β moved to meet the equalities, as far as possible by all its free variables alike."""
+    """β moved to meet the equalities. The free variables share the move equally, if they can."""
     movable = form.groups * form.free(beta)
     shares = (form.totals - form.groups.dot(beta)) / np.maximum(movable.sum(axis=1), 1)
     return form.balanced(beta + shares.dot(movable))

@@ -15,8 +15,11 @@ FEW_CHANGES, FEW_NEW_BORDERS = 1 / 5, 1 / 8
 FLOAT32_UP_TO = 3e4
 """The Kᵢᵢ/dampingᵢ up to which float32, at twice the speed, leaves a solve a few digits."""
 
+FLOAT32_RANGE = 1e15
+"""A damping past this, or below its inverse, leaves float32 too little room for products."""
+
 FLOOR = 1e-9
-"""A share of Kᵢᵢ added to every entry in float32, where underflow would be slow."""
+"""A share of Kᵢᵢ added to every entry in float32. Products of tinier ones underflow, slowly."""
 
 REFINED_FROM = (1e5, 1e9, 1e11, 1e12)
 """A bordered solve is refined once for each of these that Kᵢᵢ/dampingᵢ exceeds."""
@@ -52,7 +55,7 @@ def inverse(K: Array, damping: Array) -> Callable[[Array], Array]:
 
 
 def _precision(K: Array, damping: Array) -> Any:
-    in_range = 1e-15 < damping.min() and damping.max() < 1e15
+    in_range = 1 / FLOAT32_RANGE < damping.min() and damping.max() < FLOAT32_RANGE
     return np.float32 if in_range and (K.diagonal() / damping).max() <= FLOAT32_UP_TO else float
 
 
@@ -61,7 +64,7 @@ def _floor(K: Array, dtype: Any) -> float:
 
 
 class Factorisation:
-    """Solves systems in M = K + diag(damping) on any variables near the `base` it factorised.
+    """Solves systems in M = K + diag(damping) on sets of variables that are close to `base`.
 
     Each variable that has joined or left the base borders its system by one column: its column of
     K, or a unit column that holds it at 0. That costs a triangular solve, not a factorisation.
@@ -114,6 +117,10 @@ class Factorisation:
         return np.asarray(x * scale)
 
     def _bordered(self, free: Array, right: Array) -> Array:
+        """Solve [[L·Lᵀ, B], [Bᵀ, D]] by its Schur complement D − Z·Zᵀ, where Zᵀ = L⁻¹·B.
+
+        B holds the borders. D is M among the variables that joined, and 0 for those that left.
+        """
         changed = np.setxor1d(free, self.base, assume_unique=True)
         joined = np.isin(changed, free)
         if new := [k for k in changed.tolist() if k not in self.columns]:

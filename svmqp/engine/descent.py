@@ -62,8 +62,8 @@ def descend(
 ) -> tuple[State, Stop]:
     """The optimum, or the nearest state that was reached, and why the descent stopped there.
 
-    Residuals below `enough` are not worth a hard step, nor a hundredth of that a slow one, nor a
-    thousandth a large one.
+    Residuals below `enough` are not worth a hard step, nor a hundredth of that a slow one. With a
+    large factorisation, a thousandth of it is ample.
     """
     limit = LONGEST_LINEAR_STEP if isinstance(space, Features) else LONGEST_STEP
     longest, setbacks = limit / space.typical, 0

@@ -124,7 +124,8 @@ def _by_kernel(
     harmless = effect <= accuracy.wanted(high, lam) / np.sqrt(np.count_nonzero(effect) or 1)
     high, low = np.where(harmless, snapped, high), np.where(harmless, 0, low)
     if K.centred:  # f does not show what the sum of β is off by, but b does, times K(0, 0)
-        low[np.abs(high).argmax()] -= math.fsum([*high, *low, *-form.totals])
+        largest = np.lexsort([np.abs(high), form.free(high)])[-1]  # a free one, if there is any
+        low[largest] -= math.fsum([*high, *low, *-form.totals])
     return Result(Twofold(high, low), stop)
 
 

@@ -24,7 +24,7 @@ KEPT, MOST_KEPT = 256, 2048
 """Free variables that join a round, as they hold f in place. The number doubles with each sweep."""
 
 SWEEPS, EXTRA_ROUNDS = 30, 10
-"""The most sweeps. One has enough rounds to visit every variable, and some more."""
+"""The most sweeps. A sweep has enough rounds to visit every variable, and some more."""
 
 GOOD_ROUND = 0.3
 """If ADMM leaves more than this share of a working set's violations, Newton's method goes on."""
@@ -38,9 +38,11 @@ CLOSE = 1e-3
 NEAR_PER_FREE = 1.3
 """Rows near the margin for each free one, below which little is left to sort out."""
 
-USUAL_NEWTON_STEPS, SETTLING_COST, FINISHING_COST = 4, 1.5, 0.3
-"""A round's work is the cube of its size, up to that many Newton steps. Settling takes so many
-times the cube of the rows near the margin, and finishing so many times that of the free ones."""
+USUAL_NEWTON_STEPS = 4
+"""A round's work is the cube of its size, and more if it takes more Newton steps than this."""
+
+SETTLING_COST, FINISHING_COST = 1.5, 0.3
+"""The work of settling over the cube of the near rows, and of finishing over that of the free."""
 
 
 def in_rounds(
@@ -53,7 +55,7 @@ def in_rounds(
     work, worst, stop, averaged = 0.0, np.inf, Stop.STEP_LIMIT, np.zeros(len(state.beta))
     for count in range(SWEEPS * sweep):
         spread, free = (K.values / K.lengths).std(), form.free(state.beta).nonzero()[0]
-        too_many = len(free) > limits.DENSE_BLOCK  # to finish, so the rounds must do it all
+        too_many = len(free) > limits.DENSE_BLOCK  # then the rounds must do it all
         noise = (K.noise(state.beta) / K.lengths).max()
         if noise > CLOSE * spread or (too_many and worst < NOISE_MARGIN**2 * noise):
             K.use_float64(state.beta)
@@ -78,9 +80,10 @@ def in_rounds(
             state = replace(state, sigma=min(max(wanted, shortest), longest))
         improved, newton_steps = _improved(form, K, state, chosen)
         work += max(newton_steps / USUAL_NEWTON_STEPS, 1) * len(chosen) ** 3
-        if improved is None:
+        if improved is None:  # try shorter steps from now on
             shortest = longest = state.sigma / GROWTH
-        state = improved or replace(state, sigma=longest)
+            improved = replace(state, sigma=shortest)
+        state = improved
     return state, max(BAND * worst, NOISE_MARGIN * noise), stop
 
 
@@ -99,7 +102,7 @@ def _violators(
     worse. Where they run out, those nearest to violating make up the number.
     """
     lots, chosen = random.exponential(size=len(beta)), []
-    groups = form.groups > 0 if len(form.groups) else [True]
+    groups = form.groups > 0 if len(form.groups) else [True]  # with no equality, all are one group
     for members in groups:
         for movable, slope in [(beta < form.upper, residual), (beta > form.lower, -residual)]:
             able = (members & movable).nonzero()[0]

@@ -11,19 +11,27 @@ from svmqp.engine.newton import State
 from svmqp.engine.working_set import subproblem, usual_size, with_part
 from svmqp.problems.form import StandardForm
 
-BATCHES, ROWS_PER_BATCH = 3, 200
-"""The most batches of ADMM: this many, and one more for every so many rows, as its factorisation
-grows dearer."""
+BATCHES = 3
+"""Batches of ADMM that even the smallest problem may take."""
+
+ROWS_PER_BATCH = 200
+"""Rows that earn one more batch, as they make the factorisation dearer beside a step."""
 
 SPARE_ROWS = 1.1
-"""So many rows for each free one always go on to Newton. One that joins late costs a new start."""
+"""Rows that go on to Newton's method, for each free one. A row that joins late costs a restart."""
 
-REACH, MOST_GROWTH = 15, 1e3
-"""Newton's first step can change β by so many times its size, if σ need grow no more than this."""
+REACH = 15
+"""Newton's first step is long enough to change β by this many times its size."""
+
+MOST_GROWTH = 1e3
+"""For that, σ grows by at most this factor. At a usual C, float32 can then still factorise."""
 
 
 def settle(form: StandardForm, K: KernelMatrix, state: State, band: float) -> tuple[State, float]:
-    """A better state than one whose residuals may yet move by `band`, and its own band."""
+    """The state from which Newton's method starts, and how far its residuals may yet move.
+
+    `band` is how far those of `state` may.
+    """
     residual = form.residual(state.beta, K.values, state.lam) / K.lengths
     chosen = form.near(state.beta, residual, band).nonzero()[0]
     if SPARE_ROWS * np.count_nonzero(form.free(state.beta)) < len(chosen) <= limits.DENSE_BLOCK:
@@ -34,4 +42,5 @@ def settle(form: StandardForm, K: KernelMatrix, state: State, band: float) -> tu
     wanted = REACH * usual_size(state.beta) / band if band else np.inf
     sigma = min(max(state.sigma, wanted), MOST_GROWTH * state.sigma)
     rank = min(int(SPARE_ROWS * np.count_nonzero(form.free(state.beta))), len(residual) - 1)
-    return replace(state, sigma=sigma), max(band, np.partition(np.abs(residual), rank)[rank])
+    with_spare_rows = np.partition(np.abs(residual), rank)[rank]
+    return replace(state, sigma=sigma), max(band, with_spare_rows)

@@ -43,12 +43,13 @@ def merged(form: StandardForm) -> StandardForm:
 
 def split(form: StandardForm, beta: Twofold) -> Twofold:
     """α and −α* from their sum β. Budget that is left over goes to both alike, where it cancels."""
-    sizes, overlap = np.abs(beta.high), np.zeros(len(beta.high))
-    if budget_of(form) < math.inf:
-        room = form.upper[: len(sizes)] - sizes
-        overlap = room * min((budget_of(form) - math.fsum(sizes)) / 2 / (room.sum() or 1), 1)
-    sides = [
-        compensated.add(Twofold(beta.high * own, beta.low * own), Twofold(sign * overlap))
-        for sign, own in [(1, beta.high > 0), (-1, beta.high < 0)]
-    ]
-    return Twofold(*map(np.concatenate, zip(*sides)))
+    own = np.array([beta.high > 0, beta.high < 0])
+    sides = Twofold((beta.high * own).ravel(), (beta.low * own).ravel())
+    if budget_of(form) == math.inf:
+        return sides
+    sizes = np.abs(beta.high)
+    room = form.upper[: len(sizes)] - sizes
+    overlap = room * min((budget_of(form) - math.fsum(sizes)) / 2 / (room.sum() or 1), 1)
+    high, low = compensated.add(sides, Twofold(np.append(overlap, -overlap)))
+    unmoved = np.tile(room == 0, 2)  # on a bound, from which adding up its two floats could take it
+    return Twofold(np.where(unmoved, sides.high, high), np.where(unmoved, sides.low, low))

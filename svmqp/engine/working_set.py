@@ -18,15 +18,15 @@ def subproblem(
     space, old = K.block(chosen, rough=True), state.beta[chosen]
     part = form.restricted(chosen, state.beta)
     part = replace(part, target=part.target - (K.values[chosen] - space.values(old)))
-    return part, space, State(old, old, state.lam, state.sigma)
+    return part, space, replace(state, beta=old, point=old)
 
 
 def with_part(K: KernelMatrix, state: State, chosen: Array, part: State) -> State:
-    """The whole state with the chosen variables taken from `part`. K's values follow."""
+    """The whole state with the chosen variables taken from `part`. It updates `K.values`."""
     beta = state.beta.copy()
     beta[chosen] = part.beta
     K.add(beta - state.beta)
-    return State(beta, beta, part.lam, part.sigma)
+    return replace(part, beta=beta, point=beta)
 
 
 def usual_size(beta: Array) -> float:

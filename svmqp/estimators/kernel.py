@@ -312,7 +312,7 @@ def _within_the_tube(problem: Regression) -> Solution:
     with suppress(NotVerifiedError):
         for factor in LARGE_C:
             solution = solve(problem.replace(C=factor * usual))
-            if not len(solution.bounded):
+            if solution._alpha.max(initial=0) < factor * usual / 2:
                 return solution
     raise NotVerifiedError(
         "C=inf needs an f within epsilon of every target. There is none, or it needs larger "

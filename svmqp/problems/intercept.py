@@ -75,9 +75,10 @@ def _minimisers(b_i: Array, sign: Array, upper: Array, total: float) -> tuple[fl
     order = np.argsort(b_i)
     cost = np.ones(len(b_i)) if upper[0] == math.inf else upper[order]
     negative, positive = cost * (sign[order] < 0), cost * (sign[order] > 0)
-    below = np.append(0, compensated.cumsum(negative))
-    above = np.append(compensated.cumsum(positive[::-1])[::-1], 0)
-    slope, tie = total + below - above, tolerances.TIE * (abs(total) + below + above)
+    slope = compensated.cumsum(np.concatenate([[total], -positive, cost]))[len(cost) :]
+    below, above = np.append(0, negative.cumsum()), np.append(positive[::-1].cumsum()[::-1], 0)
+    tie = tolerances.TIE * (abs(total) + below + above)
+    tie[1:-1] = np.minimum(tie[1:-1], cost.min() / 2)  # even the lightest row breaks a tie
     ends = np.concatenate([[-math.inf], b_i[order], [math.inf]])  # of the stretches of each slope
     return ends[np.count_nonzero(slope < -tie)], ends[np.count_nonzero(slope <= tie)]
 

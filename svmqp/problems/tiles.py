@@ -78,13 +78,16 @@ def in_strips(
 ) -> list[Part]:
     """`work` on each strip of rows, on as many threads as BLAS had if the `cost` repays them."""
     count = -(-rows // height)
-    count += count % 2 * (cost > PARALLEL_FROM)  # so that two threads end together
+    count += count % 2 * (cost > PARALLEL_FROM and rows > count)  # so that two threads end together
     waiting, results = iter(range(count)), {}
 
     def share() -> None:
-        with np.errstate(all="ignore"):
-            for k in waiting:
-                results[k] = work(slice(k * rows // count, (k + 1) * rows // count))
+        try:
+            with np.errstate(all="ignore"):
+                for k in waiting:
+                    results[k] = work(slice(k * rows // count, (k + 1) * rows // count))
+        finally:
+            list(waiting)  # after an error or Ctrl-C, no thread starts another strip
 
     with one_blas_thread:
         helpers = min(one_blas_thread.threads, count) - 1

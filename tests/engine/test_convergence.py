@@ -241,3 +241,17 @@ def test_equal_rows_prove_non_separability_where_float64_cannot_tell_any_apart()
     with pytest.raises(svmqp.NotSeparableError) as error:
         solve(Classification(X, y, math.inf, kernel=Polynomial(3, 0.5)))
     assert error.value.witness.weights == {0: 1, 5: 1}
+
+
+@pytest.mark.parametrize("C", [1e4, 7e3, 3e3])
+def test_a_tube_of_no_width_leaves_its_bounded_rows_exactly_on_the_bound(C):
+    solution = solve(svmqp.Regression([[7], [3], [4]], [1, 0, 1], C=C, epsilon=0, kernel=RBF(1e-3)))
+    missed = np.abs(solution.predict([[7], [3], [4]]) - [1, 0, 1]) > 1e-6
+    assert missed.any() and solution.bounded.tolist() == np.flatnonzero(missed).tolist()
+
+
+@pytest.mark.parametrize("weight", [1e-9, 1e-15, 1e-25])
+@pytest.mark.parametrize("label", [-1, 1])
+def test_the_lightest_row_decides_a_b_on_which_the_others_tie(weight, label):
+    problem = Classification([[-1], [1], [0]], [-1, 1, label], C=0.1, sample_weight=[1, 1, weight])
+    assert solve(problem).b_interval == approx((0.8 * label, 0.8 * label))

@@ -218,3 +218,8 @@ def test_rows_whose_weight_has_decayed_count_for_nothing(kind):
     whole, recent = (kind().fit(X[:n], y[:n], weights[:n]) for n in (1200, 250))
     f = "predict" if kind is SVR else "decision_function"
     assert getattr(whole, f)(X) == approx(getattr(recent, f)(X), abs=1e-7)
+
+
+def test_svr_with_an_infinite_C_and_no_tube_interpolates():
+    X, y = [[7], [3], [4]], [1, 0, 1]
+    assert SVR(C=math.inf, epsilon=0, gamma=1e-3).fit(X, y).predict(X) == approx(y, abs=1e-8)
