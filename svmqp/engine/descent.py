@@ -183,8 +183,8 @@ class Accuracy:
     negligible: float = 0.0
 
     def wanted(self, beta: Array, lam: Array) -> float:
-        """The residual at which the answer leaves no doubt."""
-        return tolerances.SHARP * self.unit(beta, lam)
+        """The residual at which the answer leaves no doubt, even if it is twice its estimate."""
+        return tolerances.SHARP / 2 * self.unit(beta, lam)
 
     def enough(self, beta: Array, lam: Array) -> float:
         """The residual that passes the checker with a digit to spare."""

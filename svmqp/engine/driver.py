@@ -144,9 +144,16 @@ def _by_features(form: StandardForm, points: Matrix, beta: Array, watch: Watch) 
     if form.ridge.min() * sigma > SMOOTH:
         sigma = LONGEST_STEP / FAST_GROWTH / space.typical
     state = State(beta, point, _first_lam(form, beta, space.values(point)), sigma)
-    state, stop = descend(form, space, state, watch)
-    w = np.zeros(points.shape[1] + bool(form.constant))
     R = np.sqrt(diagonal.max())
+    least_w = tolerances.LEAST_MARGIN * R * np.abs(form.totals).sum()
+
+    def done(state: State, residual: Array) -> bool:
+        """A ν model has no target, and its w can shrink until only rounding is left."""
+        vanished = np.linalg.norm(state.point) <= least_w
+        return watch(state, residual) or bool(vanished and not form.target.any())
+
+    state, stop = descend(form, space, state, done)
+    w = np.zeros(points.shape[1] + bool(form.constant))
     size = min(np.abs(form.target).min(), R**2 * np.abs(state.beta).max())
     if R * np.linalg.norm(state.point) > CONVERGED_ROUNDINGS * tolerances.UNIT_ROUNDOFF * size:
         w[np.append(np.arange(points.shape[1])[used], -1)[: X.shape[1]]] = state.point

@@ -106,6 +106,14 @@ def test_a_w_of_exactly_zero_is_degenerate_although_it_is_optimal(copies, kernel
         solve(svmqp.NuClassification(X, y, nu=0.5, kernel=kernel))
 
 
+@each_seed
+def test_a_linear_w_that_vanishes_is_not_chased_through_the_rounding(seed):
+    steps, X = [], noisy(seed, 1200, 100)[0]
+    with pytest.raises(svmqp.DegenerateError):
+        solve(svmqp.OneClass(X, nu=0.2), progress=steps.append)
+    assert len(steps) < 12
+
+
 @pytest.mark.parametrize("failures", [1, 3])
 def test_the_engine_recovers_from_a_breakdown(failures, monkeypatch, float64_only):
     X, target = noisy(0, 400, 3)
