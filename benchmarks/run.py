@@ -257,8 +257,8 @@ def print_row(*texts):
 
 COLUMNS = ["Work", "s", "MB", "Residual", "Peer", "Its s", "Its MB", "Its error in f", "Speed-up"]
 GROUPS = [rbf_300, rbf_1000, rbf_3000, rbf_large, classes, tiny_classes, crowded, grid]
-GROUPS += [hinge, hinge_wide, squared_hinge, family, sparse]
-GROUPS += [cvxpy, explicit, checking, alone, startup]
+GROUPS += [family, sparse, cvxpy, explicit, checking, alone, startup, squared_hinge]
+GROUPS += [hinge, hinge_wide]  # last, as importing Snap ML flushes tiny floats to 0 for everyone
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

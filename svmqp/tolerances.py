@@ -3,6 +3,9 @@
 UNIT_ROUNDOFF = 2.0**-53
 """The largest relative error of one float64 operation."""
 
+TINY = 2.0**-1022
+"""Stands in for a divisor of 0. Some libraries set the processor to read anything smaller as 0."""
+
 KKT = 1e-8
 """The checker's default. Refined answers show about 1e-12, which leaves room for rounding bounds,
 and a solver that stops early shows 1e-3 to 1e-6."""

@@ -40,7 +40,7 @@ class Assessment:
     @property
     def unit(self) -> float:
         """The size of f against which errors are measured."""
-        return self.claim.problem._unit(self.candidate.b, self.candidate.shift) or math.ulp(0)
+        return self.claim.problem._unit(self.candidate.b, self.candidate.shift) or tolerances.TINY
 
     @property
     def allowed_infeasibility(self) -> float:

@@ -21,7 +21,6 @@ from svmqp.convex.form import Form
 from svmqp.convex.rationals import floats
 from svmqp.errors import InputError
 
-TINY = np.finfo(float).smallest_subnormal  # in place of a divisor of 0
 NNLS_PASSES = 30  # SciPy's limit of 3 for each unknown is too few where many rows tie
 
 
@@ -165,7 +164,7 @@ def _measured(form: Form, x: Array, lam: Array) -> tuple[Array, Array, Array]:
     K, c = np.block([[P, A.T], [A, np.zeros((len(b), len(b)))]]), np.hstack([q, -b])
     z = np.hstack([x, lam])
     residuals, terms = K @ z + c, np.abs(K * z)
-    sizes = np.maximum(terms.sum(axis=1) + np.abs(c), TINY)
+    sizes = np.maximum(terms.sum(axis=1) + np.abs(c), tolerances.TINY)
     entries, rows = _significance(K, c, z, shares=terms / sizes[:, None])
     relative = np.minimum(np.abs(residuals) / sizes, rows)
     absolute = np.abs(residuals) / np.maximum(1, np.abs(c))
@@ -224,7 +223,7 @@ def _gap(form: Form, x: Array, lam: Array) -> Condition:
     curvature, linear = x @ P @ x, np.hstack([q * x, b * lam])
     gap, size = float(curvature + linear.sum()), abs(curvature) + np.abs(linear).sum()
     _, _, significance = _measured(form, x, lam)
-    relative = min(abs(gap) / max(size, TINY), significance[linear != 0].max(initial=0))
+    relative = min(abs(gap) / max(size, tolerances.TINY), significance[linear != 0].max(initial=0))
     objective = curvature / 2 + q @ x + floats(np.array([form.r]))[0]
     absolute = abs(gap) / max(1, abs(objective))
     return Condition("duality gap", "the objective", gap, float(max(relative, absolute)), ())

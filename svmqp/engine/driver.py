@@ -182,7 +182,7 @@ def _first_lam(form: StandardForm, beta: Array, values: Array) -> Array:
     """The λ that leaves the free variables, or failing those all, with no residual on average."""
     room = np.minimum(beta - form.lower, form.upper - beta) + LEAST_ROOM * beta.any()
     gradient = form.target - form.ridge * beta - values
-    return np.asarray(form.groups.dot(room * gradient) / (form.groups.dot(room) + math.ulp(0)))
+    return np.asarray(form.groups.dot(room * gradient) / (form.groups.dot(room) + tolerances.TINY))
 
 
 def _on_bounds(form: StandardForm, beta: Array) -> Array:

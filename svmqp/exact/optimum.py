@@ -197,7 +197,7 @@ def _independent(problem: Problem, free: Array) -> list[int]:
         K = problem._data.points[np.ix_(rows, rows)]
     elif problem.linear:  # the scale of a column has no bearing on independence
         X = dense(problem._data.points[rows])
-        X = X / np.maximum(np.abs(X).max(axis=0), math.ulp(0))
+        X = X / np.maximum(np.abs(X).max(axis=0), tolerances.TINY)
         K = X @ X.T
     else:
         K = problem.kernel(problem._data.points[rows], problem._data.points[rows])

@@ -13,6 +13,7 @@ from svmqp.kkt.gap import duality_gap
 from svmqp.kkt.report import Condition, KKTReport
 from svmqp.problems import Problem
 from svmqp.problems.answer import radius, resolution, uncancelled_norm
+from svmqp.tolerances import TINY
 
 MARGIN_CONDITIONS = ("beyond margin ⇒ α = 0", "inside margin ⇒ α = C")
 """The two halves of complementary slackness."""
@@ -25,7 +26,7 @@ def judge(
     problem, alpha = candidate.problem, candidate.alpha
     if not all(np.isfinite(part).all() for part in (alpha, candidate.excess, candidate.error)):
         return rejected(Condition("finite", "failed", math.inf, tol))
-    natural = unit or problem._unit(candidate.b, candidate.shift) or math.ulp(0)
+    natural = unit or problem._unit(candidate.b, candidate.shift) or TINY
     scale = unit or resolution(problem, alpha, natural)
     conditions = [
         *_dual_feasibility(candidate, tol, scale),
@@ -34,7 +35,7 @@ def judge(
         *_least_slack(candidate, tol, natural),
     ]
     dual, gap = duality_gap(candidate, tol)
-    size = max(abs(dual), abs(dual + gap), math.ulp(0))
+    size = max(abs(dual), abs(dual + gap)) or TINY
     if problem.is_regression and radius(problem) * candidate.norm <= tolerances.ON_BOUND * natural:
         # A constant may fit the targets exactly. The optimum is then 0, and only rounding is left.
         size = max(size, problem._constraints.cost @ candidate.error / tolerances.KKT)
@@ -93,7 +94,7 @@ def _complementary_slackness(
     problem, alpha, constraints = candidate.problem, candidate.alpha, candidate.problem._constraints
     g = candidate.excess + constraints.ridge * alpha
     rate = max(
-        radius(problem) ** 2 + problem._kernel_offset(), unit / (np.abs(alpha).max() or math.ulp(0))
+        radius(problem) ** 2 + problem._kernel_offset(), unit / (np.abs(alpha).max() or TINY)
     )
     for name, distance, room in zip(MARGIN_CONDITIONS, (g, -g), (alpha, constraints.upper - alpha)):
         repair = np.where(room > 0, room * rate, 0)
@@ -117,7 +118,7 @@ def _stationarity(candidate: Candidate, tol: float, scale: float) -> Iterator[Co
         yield Condition("stationarity", "by construction")
     else:  # where w = 0, compare with the w that would move f by its scale
         in_b = candidate.b / problem.intercept_scaling if problem.intercept == "penalized" else 0
-        size = max(math.hypot(candidate.norm, in_b), scale / (radius(problem) or 1), math.ulp(0))
+        size = max(math.hypot(candidate.norm, in_b), scale / (radius(problem) or 1)) or TINY
         drift, terms = (
             candidate.drift,
             uncancelled_norm(problem, alpha) + problem._kernel_offset() ** 0.5 * abs(alpha).sum(),

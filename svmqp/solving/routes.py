@@ -277,7 +277,7 @@ def _likely_error(candidate: Candidate, report: KKTReport) -> float:
     bound = max(in_objective, *(condition.error for condition in conditions))
     # A one-class f can be far smaller than the ρ that is taken from it.
     f_size = np.ptp(candidate.products) if isinstance(candidate.problem, OneClass) else math.inf
-    f_size = max(f_size, math.ulp(0))
+    f_size = f_size or tolerances.TINY
     in_f = tolerances.UNIT_ROUNDOFF * abs(candidate.function.offset) / float(f_size)
     return float(max(c.residual for c in conditions) + tolerances.USUAL_ROUNDING * bound + in_f)
 
