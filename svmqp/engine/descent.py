@@ -138,7 +138,9 @@ def _growth(space: Gram | Features, step: Step, gained_a_digit: bool, cautious: 
     if large and gained_a_digit:
         return 1
     easy = step.complete and step.newton_steps <= (EASY_STEP if large else 1)
-    return FAST_GROWTH if easy and not cautious else GROWTH
+    if cautious:  # or σ would swing between a step that fails and one that gets nowhere
+        return GROWTH if easy else SLOW_GROWTH
+    return FAST_GROWTH if easy else GROWTH
 
 
 def _keeps_a_factorisation(space: Gram | Features) -> bool:
