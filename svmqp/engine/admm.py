@@ -9,7 +9,8 @@ from dataclasses import replace
 import numpy as np
 
 from svmqp._util.arrays import Array
-from svmqp.engine.newton import State
+from svmqp.engine.cholesky import inverse
+from svmqp.engine.newton import State, residual_of
 from svmqp.engine.spaces import Gram
 from svmqp.problems.form import StandardForm
 
@@ -34,9 +35,9 @@ def admm(form: StandardForm, space: Gram, state: State, batches: int) -> State:
     """
     beta, damping = state.beta, SHORTER * space.metric / state.sigma
     lower, upper = form.lower - beta, form.upper - beta
-    residual = form.residual(beta, space.values(beta), state.lam)
+    residual = residual_of(form, space, state)
     try:
-        solve = space.inverse(damping + form.ridge)
+        solve = inverse(space.K, damping + form.ridge)
         # A unit of each λ moves β by minus its pull. `gain` gives the λ that removes an imbalance.
         pulls = np.array([solve(group) for group in form.groups], float).reshape(form.groups.shape)
         gain = np.linalg.inv(form.groups @ pulls.T)

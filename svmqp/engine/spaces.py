@@ -20,7 +20,7 @@ from scipy.linalg.lapack import dgesv
 
 from svmqp import limits
 from svmqp._util.arrays import Array, Matrix, dense, squared_norms
-from svmqp.engine.cholesky import FEW_CHANGES, Factorisation, inverse, solve_definite
+from svmqp.engine.cholesky import FEW_CHANGES, Factorisation, solve_definite
 from svmqp.problems.tiles import in_strips
 
 LARGE = 500
@@ -83,10 +83,6 @@ class Gram:
         move = s.w_error.copy()
         move[s.free] += dbeta
         return move, dlam, dbeta
-
-    def inverse(self, damping: Array) -> Callable[[Array], Array]:
-        """v ↦ (K + diag(damping))⁻¹·v, to a few digits."""
-        return inverse(self.K, damping)
 
     def solve(self, s: System, right: Array) -> Array:
         """x with (K_FF + diag(damping))·x = right."""

@@ -1,4 +1,4 @@
-"""scikit-learn's conventions for the arguments and the attributes of every estimator."""
+"""What every estimator does alike with its arguments, its problem and its attributes."""
 
 import warnings
 from collections.abc import Iterator, Mapping
@@ -13,6 +13,9 @@ from sklearn.utils.validation import validate_data
 
 from svmqp._util.arrays import Array, Matrix
 from svmqp.errors import InputError, SVMError
+from svmqp.problems import Problem
+from svmqp.solving.routes import solve
+from svmqp.solving.solution import Solution
 
 DTYPES = (np.float64, np.int64, np.uint64)
 """Integers pass as they are, because float64 would round the large ones."""
@@ -54,6 +57,13 @@ def warn_of_max_iter(given: int, default: int) -> None:
     if given != -1 and (default == -1 or given < default):
         message = "max_iter has no effect: svmqp runs until it has verified the optimum"
         warnings.warn(message, stacklevel=4)
+
+
+def solved(problem: Problem) -> Solution:
+    """The problem's Solution, which keeps one copy of X."""
+    solution = solve(problem)
+    problem._data.release_points()
+    return solution
 
 
 def as_sparse(A: Matrix) -> Matrix:

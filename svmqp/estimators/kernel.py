@@ -21,6 +21,7 @@ from svmqp.estimators.inputs import (
     as_sparse,
     class_weights,
     require_flag,
+    solved,
     validated,
     warn_of_max_iter,
 )
@@ -38,7 +39,6 @@ from svmqp.problems.catalogue import KERNELS, kernel_from
 from svmqp.problems.frame import scale_gamma
 from svmqp.problems.kernel import Kernel
 from svmqp.problems.kernels import Precomputed
-from svmqp.solving.routes import solve
 from svmqp.solving.solution import Solution
 
 _OF_MODELS = ("C", "nu", "epsilon", "class_weight")
@@ -264,14 +264,12 @@ class Single(Estimator):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> Self:
         arguments = self._arguments(X, y, sample_weight)
-        solution = self._solve(arguments)
-        solution.problem._data.release_points()
-        self._set_attributes(X, arguments["X"], solution)
+        self._set_attributes(X, arguments["X"], self._solve(arguments))
         self.n_iter_ = 1
         return self
 
     def _solve(self, arguments: dict[str, Any]) -> Solution:
-        return solve(self._model(**arguments))
+        return solved(self._model(**arguments))
 
     def _values(self, X: Any) -> Array:
         X = self._new_rows(X)
@@ -311,7 +309,7 @@ def _within_the_tube(problem: Regression) -> Solution:
     usual = np.ptp(problem.y[problem._data.kept]) / (radius(problem) ** 2 or 1) or 1
     with suppress(NotVerifiedError):
         for factor in LARGE_C:
-            solution = solve(problem.replace(C=factor * usual))
+            solution = solved(problem.replace(C=factor * usual))
             if solution._alpha.max(initial=0) < factor * usual / 2:
                 return solution
     raise NotVerifiedError(

@@ -15,11 +15,12 @@ from svmqp.estimators.inputs import (
     as_sparse,
     class_weights,
     require_flag,
+    solved,
     validated,
     warn_of_max_iter,
 )
 from svmqp.multiclass import Pairs, without_data
-from svmqp.problems import Classification, Problem, Regression
+from svmqp.problems import Classification, Regression
 from svmqp.problems.decision import Vectors
 from svmqp.solving.routes import solve
 from svmqp.solving.solution import Solution, finite_values
@@ -106,7 +107,7 @@ class LinearSVC(ClassifierMixin, LinearEstimator):  # type: ignore[misc]
         weights = class_weights(self.class_weight, arguments["y"])
         pairs = Pairs(Classification, **arguments, class_weight=weights)
         if len(pairs.classes) == 2:
-            self._set_attributes([_solved(pairs.problem((0, 1)))])
+            self._set_attributes([solved(pairs.problem((0, 1)))])
         else:
             self._set_attributes([_against_rest(pairs, i) for i in range(len(pairs.classes))])
         self.classes_ = pairs.classes.copy()
@@ -136,13 +137,6 @@ class LinearSVC(ClassifierMixin, LinearEstimator):  # type: ignore[misc]
         return self
 
 
-def _solved(problem: Problem) -> Solution:
-    """The problem's Solution, which keeps one copy of X."""
-    solution = solve(problem)
-    problem._data.release_points()
-    return solution
-
-
 def _against_rest(pairs: Pairs, i: int) -> Solution:
     """Class i's Solution, which shares its X with the other classes'."""
     source = partial(pairs.against_rest, i)
@@ -163,7 +157,7 @@ class LinearSVR(RegressorMixin, LinearEstimator):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Solve and verify the problem on X, shape (n, d), and targets y, shape (n,)."""
         arguments = self._arguments(X, y, sample_weight)
-        self._set_attributes([_solved(Regression(**arguments, epsilon=self.epsilon))])
+        self._set_attributes([solved(Regression(**arguments, epsilon=self.epsilon))])
         self.coef_ = self.coef_[0]
         return self
 

@@ -163,15 +163,16 @@ def solve_from(
 def _sharpened(candidate: Candidate, report: KKTReport, error: float, method: str) -> Solution:
     """An answer that has passed. If that was narrowly, and the problem is small, the exact one."""
     problem = candidate.problem
-    if _is_small(problem) and (problem._data.rounded or error > tolerances.SHARP):
-        if not problem._data.rounded and not problem.linear:  # the doubt may be the checker's own
-            with np.errstate(all="ignore"), one_blas_thread:
-                closer = evaluate(problem, candidate.alpha, tol=tolerances.SHARP, low=candidate.low)
-                again = full_report(closer)
-                if again.ok and _likely_error(closer, again) <= tolerances.SHARP:
-                    return checked(closer, again, method)
-        with suppress(TooLargeError):
-            return _exactly(problem, candidate.alpha, method)
+    if not _is_small(problem) or not (problem._data.rounded or error > tolerances.SHARP):
+        return checked(candidate, report, method)
+    if not problem._data.rounded and not problem.linear:  # the doubt may be the checker's own
+        with np.errstate(all="ignore"), one_blas_thread:
+            closer = evaluate(problem, candidate.alpha, tol=tolerances.SHARP, low=candidate.low)
+            again = full_report(closer)
+            if again.ok and _likely_error(closer, again) <= tolerances.SHARP:
+                return checked(closer, again, method)
+    with suppress(TooLargeError):
+        return _exactly(problem, candidate.alpha, method)
     return checked(candidate, report, method)
 
 
