@@ -18,7 +18,7 @@ SHORTER = 8
 """ADMM divides σ by this, as its best step is shorter than that of Newton's method."""
 
 RELAXATION = 1.7
-"""Over-relaxation. Boyd and others (2011, section 3.4.3) suggest 1.5 to 1.8."""
+"""Over-relaxation, which must lie below 2. From 1.5 to 1.85 it makes little difference here."""
 
 BATCH = 10
 """Steps between two looks at the active set."""
