@@ -184,7 +184,13 @@ class OneVsOne(Result):
         n = sum(solution._about.rows for solution in self.solutions) // (k - 1)
         verdict = "KKT" if self._problem else "KKT, as recorded"
         header = ("−1", "+1", "objective", "b", "support vectors", verdict)
-        return Table(f"One-vs-one {model}({n} × {self.columns.width}, {k} classes)", rows, header)
+        notes = [
+            f"Classes {show(pair)}: {note}"
+            for pair, solution in zip(self.pairs, self.solutions)
+            for note in solution._about.notes
+        ]
+        title = f"One-vs-one {model}({n} × {self.columns.width}, {k} classes)"
+        return Table(title, rows, header, notes)
 
 
 AnyResult = TypeVar("AnyResult", bound=Solution | OneVsOne)

@@ -55,6 +55,14 @@ FULL_GRAM = 1e-7
 """The same share for any other. Expanding a squared distance, or centring K, on data a thousand
 spreads from the origin loses six or seven of float64's sixteen digits."""
 
+ASYMMETRY = 1e-3
+"""|Kᵢⱼ − Kⱼᵢ| up to this fraction of the largest entry counts as rounding. KernelCenterer leaves
+1e-4 in a float32 RBF matrix at γ = 0.001, and rows that do not match the columns leave about 1."""
+
+GIVEN_GRAM = 1e-2
+"""The fraction of the margin by which f on a Gram matrix as given may differ from f on the matrix
+that was solved. It is the KKT residual that an audit accepts of any other solver."""
+
 LEAST_DIAGONAL = 1e-4
 """No Kᵢᵢ counts as less than this share of the median, in judging the rounding of its row."""
 

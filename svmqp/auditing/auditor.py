@@ -24,6 +24,7 @@ from svmqp.errors import (
     SVMError,
     TooLargeError,
 )
+from svmqp.kkt.given_gram import require_enough_digits
 from svmqp.problems import Problem
 from svmqp.solving.routes import solve_from
 from svmqp.solving.solution import Solution
@@ -172,9 +173,11 @@ def _optimum(claim: Claim, warm: bool) -> Solution | SVMError:
     if start is not None and not (start <= 2 * claim.problem._constraints.upper).all():
         start = None
     try:
-        return solve_from(claim.problem, start)
+        best = solve_from(claim.problem, start)
     except (NotSeparableError, DegenerateError, NotVerifiedError, TooLargeError) as error:
         return error
+    require_enough_digits(*best.kkt.conditions)
+    return best
 
 
 def _examine_parts(claims: list[Claim], tol: float) -> Audit:

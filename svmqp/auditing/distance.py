@@ -109,7 +109,7 @@ def _optimal_values(candidate: Candidate, best: Solution) -> tuple[Array, float]
     problem, data, own = best.problem, best.problem._data, candidate.products
     change = coefficients(problem, candidate.alpha - best._multipliers)
     offset = function_of(problem, best.dual_coef[data.kept]).offset_for(best.b)
-    if problem.linear or not (best._terms.plain or problem.notes):
+    if problem.linear or not (best._terms.plain or data.repaired):
         values = best._function(data.X[data.kept], data.given[data.kept])
     else:  # most multipliers agree, so the difference has far fewer terms than either
         values = own - function_of(problem, change).products(data.points) + offset

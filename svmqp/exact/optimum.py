@@ -175,7 +175,8 @@ def _require_convexity(optimum: Optimum) -> None:
         if doubt > allowed and not is_semidefinite(optimum.exact.gram):
             raise NotVerifiedError(
                 "rounding has left the precomputed kernel slightly indefinite, and the multipliers "
-                "are so large that this decides the answer. Pass the features, or use a smaller C."
+                "are so large that this decides the answer. Compute K in float64, standardize the "
+                "features, pass the features in place of K, or use a smaller C."
             )
 
 

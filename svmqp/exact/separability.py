@@ -33,9 +33,7 @@ def refuse_if_inseparable(
     X = exact_rows(problem)[chosen]
     X = X[:, chosen] if problem.kernel.precomputed else X
     few = problem.replace(X=X, y=problem._given["y"][rows], sample_weight=None, class_weight=None)
-    if (
-        few._data.gram is not None and few._data.gram.moved
-    ):  # a witness for it would be for another matrix
+    if few._data.repaired:  # a witness for it would be for another matrix
         return
     exact = in_rationals(few, decimal)
     far_out = exact.form.balanced(exact.form.target * 2**200)  # the ray is then the first step

@@ -18,7 +18,7 @@ from svmqp.problems import OneClass, Problem
 from svmqp.problems.answer import coefficients, function_of, in_frame
 from svmqp.problems.tiles import SIDE
 from svmqp.solving.assembly import checked, proved
-from svmqp.solving.routes import solve, solve_from
+from svmqp.solving.routes import solve_from
 from svmqp.solving.solution import Solution
 
 SIDES = ("alpha", "alpha_star")
@@ -107,7 +107,7 @@ def _passed_when_saved(candidate: Candidate) -> bool:
     a Gram matrix as it was given.
     """
     problem = candidate.problem
-    if problem.notes:
+    if problem._data.repaired:
         return judge(candidate, tolerances.CONVERGED).status != "not_optimal"
     unit = abs(candidate.b) if isinstance(problem, OneClass) else None
     return judge(candidate, unit=unit).status != "not_optimal"
@@ -120,9 +120,9 @@ def _reproved(problem: Problem, alpha: Array, record: Any, method: str) -> Solut
     try:
         optimum = certify(exact, exact.constraints.sign * alpha)
     except NotVerifiedError:
-        if not problem.notes:
+        if not problem._data.repaired:
             raise
-        return solve(problem)  # the nearest valid Gram matrix differs a little between machines
+        return solve_from(problem, None)  # the nearest valid Gram matrix differs between machines
     if not optimum.sharp:
         raise NotVerifiedError("its multipliers do not enclose the optimum")
     return proved(optimum, method)

@@ -12,6 +12,7 @@ from svmqp.errors import InputError
 from svmqp.kkt.book import book_answer
 from svmqp.kkt.candidate import Candidate, evaluate, without_noise
 from svmqp.kkt.conditions import MARGIN_CONDITIONS, judge, rejected
+from svmqp.kkt.given_gram import gram_condition, with_condition
 from svmqp.kkt.report import Condition, KKTReport
 from svmqp.problems import Problem
 from svmqp.problems.answer import Answer, by_row, coefficients, finite_multipliers, in_frame
@@ -69,7 +70,9 @@ def check_kkt(
     with np.errstate(all="ignore"):
         in_its_frame = in_frame(problem, answer.w)
         candidate = evaluate(problem, answer.multipliers, in_its_frame, *answer.offsets, tol)
-        return full_report(replace(candidate, given_slack=slack), tol)
+        report = full_report(replace(candidate, given_slack=slack), tol)
+        unit = problem._unit(candidate.b, candidate.shift)
+        return with_condition(report, gram_condition(problem, candidate.coef, unit))
 
 
 def full_report(candidate: Candidate, tol: float = tolerances.KKT) -> KKTReport:

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from svmqp import tolerances
 from svmqp._util import compensated
 from svmqp._util.arrays import Array, VectorLike, dense, squared_norms
 from svmqp._util.compensated import Twofold
 from svmqp._util.inputs import as_vector
-from svmqp.errors import InputError, NotVerifiedError
+from svmqp.errors import InputError
 from svmqp.problems.base import MaybeOffsets, Problem, require_problem
 from svmqp.problems.decision import DecisionFunction, combine_rows
 
@@ -164,16 +163,3 @@ def is_unscaled(problem: Problem) -> bool:
     return bool(
         squared_norms(problem._data.kept_rows(problem.X).T).max() > 100 * len(problem._data.kept)
     )
-
-
-def require_resolved_gram(problem: Problem, alpha: Array, unit: float) -> None:
-    """Refuse an optimum that rests on the last bits of the values that a user's kernel returned."""
-    K = problem._data.X
-    if not problem.kernel.tabulated or problem.kernel.closed_form:
-        return
-    moved = tolerances.UNIT_ROUNDOFF * problem._data.diagonal.max() * np.abs(alpha).sum()
-    if moved > tolerances.CONVERGED * unit and (np.round(K) != K).any():
-        raise NotVerifiedError(
-            f"the multipliers are so large that rounding in the kernel {problem.kernel} decides "
-            "the answer. The classes may not be separable under it. Use a smaller C."
-        )

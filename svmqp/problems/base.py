@@ -142,21 +142,28 @@ class Problem:
 
     @property
     def notes(self) -> list[str]:
-        """How the problem that is solved differs from the one that was given."""
+        """How the given kernel falls short of being symmetric and positive semidefinite."""
         gram = self._data.gram
-        if gram is None or not gram.moved:
-            return []
-        return [
-            "K as given is a kernel matrix only up to its rounding. This is for the nearest valid "
-            f"one, in which no entry has moved by more than {gram.moved:.1e}, relative to the "
-            "diagonal."
-        ]
+        if gram is not None and gram.moved:
+            return [
+                "K as given is a kernel matrix only up to its rounding. This is for the nearest "
+                f"valid one, in which no entry has moved by more than {gram.moved:.1e}, relative "
+                "to the diagonal."
+            ]
+        if gram is not None and gram.origin is not None and self.kernel.tabulated:
+            return [
+                f"The values of {self.kernel} are positive semidefinite only where Σ αᵢyᵢ = 0, so "
+                "no feature map gives them. The dual has that constraint, and is still convex."
+            ]
+        return []
 
     def replace(self, **changes: Any) -> Self:
         """The same problem with some arguments changed, as in `problem.replace(C=10)`."""
         X = changes.get("X")
         if X is not None and (column_names(X) or as_matrix("X", X)[0].shape[1] != self.X.shape[1]):
             changes = {"feature_names": None} | changes
+        if (self._given["sample_weight"] == 1).all():  # so that a new X may have other rows
+            changes = {"sample_weight": None} | changes
         return type(self)(**{**self._given, **changes})
 
     def __reduce__(self) -> tuple[Any, ...]:  # a copied array would be writeable again

@@ -54,8 +54,12 @@ def valid_gram(X: Array, rows: Array, balanced: bool) -> Gram:
     if K is given and semidefinite:
         return Gram(frozen(K), origin=origin)
 
-    scales, allowed = np.outer(scale, scale), _rounding_of(given)
-    _require_symmetric(given, scales, allowed, rows)
+    allowed, asymmetry = _rounding_of(given), np.abs(given - given.T)
+    if (asymmetry > 2 * allowed * np.outer(scale, scale)).any():
+        _require_nearly_symmetric(given, asymmetry, rows)
+        # KernelCenterer shrinks the entries but not their rounding, which the asymmetry shows.
+        scale = np.maximum(scale, np.sqrt(asymmetry.max() / allowed))
+    scales = np.outer(scale, scale)
     repaired = False
     if not semidefinite:
         eigenvalues, directions = _negative_part(K / scales, scale if balanced else None, noise)
@@ -110,13 +114,13 @@ def _negative_part(S: Array, scale: Array | None, noise: float) -> tuple[Array, 
     return eigenvalues[eigenvalues < 0], directions[:, eigenvalues < 0]
 
 
-def _require_symmetric(K: Array, scales: Array, allowed: float, rows: Array) -> None:
-    asymmetry = np.abs(K - K.T) / scales
-    if asymmetry.max() > 2 * allowed:
+def _require_nearly_symmetric(K: Array, asymmetry: Array, rows: Array) -> None:
+    if asymmetry.max() > tolerances.ASYMMETRY * np.abs(K).max():
         i, j = np.unravel_index(asymmetry.argmax(), K.shape)
         raise InputError(
             f"the kernel matrix is not symmetric: row {rows[i]}, column {rows[j]} holds "
-            f"{K[i, j]:.9g}, and its mirror image {K[j, i]:.9g}. Pass K(training, training)."
+            f"{K[i, j]:.9g}, and its mirror image {K[j, i]:.9g}. Pass K(training, training), "
+            "computed in float64."
         )
 
 

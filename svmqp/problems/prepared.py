@@ -40,6 +40,11 @@ class Prepared:
         require_square(self.X)
         return valid_gram(dense(self.X), self.kept, self.balanced)
 
+    @property
+    def repaired(self) -> bool:
+        """Whether `gram` is the nearest valid matrix to the given one, and not that one itself."""
+        return self.gram is not None and self.gram.moved > 0
+
     @cached_property
     def frame(self) -> Frame:
         """The coordinates of `points`, to which new rows are taken as well."""

@@ -11,8 +11,9 @@ from svmqp.errors import NotVerifiedError
 from svmqp.kkt import Candidate, Condition, KKTReport
 from svmqp.kkt.book import book_answer
 from svmqp.kkt.conditions import MARGIN_CONDITIONS
+from svmqp.kkt.given_gram import gram_condition, gram_notes, require_resolved_gram, with_condition
 from svmqp.problems import OneClass, Problem
-from svmqp.problems.answer import in_frame, require_resolved_gram, resolution
+from svmqp.problems.answer import in_frame, resolution
 from svmqp.problems.base import source_of
 from svmqp.problems.decision import Terms, Vectors
 from svmqp.problems.frame import Columns
@@ -120,6 +121,7 @@ def _solution(
     spread: float,
     noise: float,
     norm: float,
+    kkt: KKTReport,
     exact_alpha: Array | None = None,
     **fields: Any,
 ) -> Solution:
@@ -133,10 +135,13 @@ def _solution(
     unit = problem._unit(b, shift)
     require_resolved_gram(problem, alpha, unit)
     size = min(unit, max(resolution(problem, alpha, unit), abs(terms.offset)))
-    width, notes = 0.0, problem.notes
+    on_given_gram = gram_condition(problem, coef, unit)
+    width, notes = 0.0, gram_notes(problem, on_given_gram, unit)
     if isinstance(problem, OneClass):
         # Free support vectors lie on the boundary, and rounding must not put them outside.
         size = min(size, spread)
+        if on_given_gram:
+            noise += on_given_gram.residual * unit
         width = max(noise, min(tolerances.SHARP * abs(b), tolerances.KKT * spread))
         if width >= WIDE_BOUNDARY * spread:
             notes.append(
@@ -163,6 +168,7 @@ def _solution(
         support=support,
         bounded=frozen(data.kept[at_bound & (coef != 0)]),
         columns=Columns(problem.X.shape[1], problem.feature_names),
+        kkt=with_condition(kkt, on_given_gram),
         _about=about,
         norm=norm,
         _shift=shift,

@@ -18,8 +18,13 @@ from svmqp.errors import InputError, TooLargeError
 from svmqp.exact.gram import is_semidefinite
 from svmqp.exact.optimum import ExactProblem, Optimum, has_exact_gram
 from svmqp.exact.uniqueness import alpha_is_unique, alpha_radius, b_is_unique
+from svmqp.kkt.given_gram import (
+    gram_condition,
+    gram_notes,
+    require_enough_digits,
+    require_resolved_gram,
+)
 from svmqp.problems import NuClassification, Problem
-from svmqp.problems.answer import require_resolved_gram
 from svmqp.problems.base import refuse_cvxpy
 from svmqp.solving.assembly import proved
 from svmqp.solving.distance import Distance, Outline, distance
@@ -202,14 +207,20 @@ def scope(exact: ExactProblem) -> str:
 
 
 def caveats(optimum: Optimum) -> tuple[str, ...]:
-    """Why exact KKT conditions are not a proof for the problem as it was given."""
-    problem = optimum.exact.problem
-    exact_gram = has_exact_gram(problem, optimum.exact.gram.decimal)
-    notes, budget = [] if exact_gram else problem.notes, optimum.exact.constraints.budget
+    """Why exact KKT conditions are not a proof for the problem as it was given.
+
+    If the optimum of a repaired K is far from holding for K as given, it raises an InputError.
+    """
+    problem, budget, notes = optimum.exact.problem, optimum.exact.constraints.budget, []
+    if problem._data.repaired and not has_exact_gram(problem, optimum.exact.gram.decimal):
+        unit = problem._unit(float(optimum.offsets.b), float(optimum.offsets.shift))
+        condition = gram_condition(problem, to_float(problem._data.per_row(optimum.beta)), unit)
+        require_enough_digits(condition)
+        notes = gram_notes(problem, condition, unit)
     nu = optimum.exact.gram.number(problem._given.get("nu", 0))
     if isinstance(problem, NuClassification) and budget != nu:
         notes.append(f"The given nu is just past its largest feasible value. This is for {budget}.")
-    if problem._data.gram is None or problem.notes or is_kernel_matrix(optimum.exact):
+    if problem._data.gram is None or problem._data.repaired or is_kernel_matrix(optimum.exact):
         return tuple(notes)
     return (
         *notes,
@@ -224,7 +235,7 @@ def is_kernel_matrix(exact: ExactProblem) -> bool:
     if has_exact_gram(problem, exact.gram.decimal):
         return True
     K = dense(problem._data.kept_rows(problem._data.given))
-    return not problem.notes and bool((K == K.T).all()) and is_semidefinite(exact.gram)
+    return not problem._data.repaired and bool((K == K.T).all()) and is_semidefinite(exact.gram)
 
 
 def _rows_on_margin(optimum: Optimum) -> tuple[int, ...]:

@@ -12,6 +12,7 @@ from svmqp._util.arrays import Array, VectorLike
 from svmqp.engine import Progress
 from svmqp.errors import DegenerateError, NotVerifiedError, TooLargeError
 from svmqp.kkt import Candidate, KKTReport, evaluate, full_report
+from svmqp.kkt.given_gram import require_enough_digits
 from svmqp.problems import OneClass, Problem, require_problem
 from svmqp.problems.answer import finite_multipliers, is_unscaled, radius, resolution
 from svmqp.problems.form import standard_form
@@ -54,6 +55,8 @@ def solve(
         The problem has no optimum, or none that defines a boundary.
     NotVerifiedError
         No answer passed the checker or the prover.
+    InputError
+        A Gram matrix has too few digits to determine f.
 
     Examples
     --------
@@ -66,7 +69,9 @@ def solve(
         alpha = finite_multipliers(problem, start.alpha, start.alpha_star)
     elif start is not None:
         alpha = finite_multipliers(problem, start, None)
-    return solve_from(problem, alpha, progress=progress)
+    solution = solve_from(problem, alpha, progress=progress)
+    require_enough_digits(*solution.kkt.conditions)
+    return solution
 
 
 def solve_primal(problem: Problem, solver: str = "CLARABEL", refine: bool = True) -> Solution:
@@ -137,6 +142,7 @@ def _through_cvxpy(problem: Problem, side: str, solver: str, refine: bool) -> So
         solution = checked(raw.candidate, full_report(raw.candidate), f"{method}, not refined")
         solution = replace(solution, objective=raw.objective)
         raw = replace(raw, refined=False)
+    require_enough_digits(*solution.kkt.conditions)
     return replace(solution, raw=raw)
 
 
@@ -146,7 +152,10 @@ def solve_from(
     method: str = "proximal Newton",
     progress: Progress | None = None,
 ) -> Solution:
-    """Run the engine from multipliers of shape (m,), the checker, and if in doubt the prover."""
+    """Run the engine from multipliers of shape (m,), the checker, and if in doubt the prover.
+
+    The answer is for the valid Gram matrix. Its `kkt` says whether it holds for the given one.
+    """
     with np.errstate(all="ignore"), one_blas_thread:  # so that other threads change no rounding
         candidate, stop = float_answer(problem, start, progress)
         report = full_report(candidate)
@@ -319,6 +328,8 @@ def _advice(problem: Problem) -> str:
     if problem._constraints.squared and _barely_varies(problem):
         return "It helps to raise C, or to standardize X."
     remedies = ["standardize X"] if is_unscaled(problem) else []
+    if problem._data.repaired:
+        remedies += ["compute K in float64", "standardize the features", "pass the features"]
     if problem.kernel.power > 1 and radius(problem) > 1:
         remedies.append("lower gamma or the degree")
     if problem.kernel.radial:

@@ -108,7 +108,7 @@ def _without(whole: Optimum, copies: Array, row: int, meter: Meter) -> Optimum:
     problem, fewer = whole.exact.problem, copies.copy()
     fewer[row] -= 1
     rest = problem.replace(sample_weight=fewer)
-    if rest.notes:  # the optimum of a K that was moved could break a tie wrongly
+    if rest._data.repaired:  # the optimum of a K that was moved could break a tie wrongly
         raise NotVerifiedError(f"without row {row}, K is a kernel matrix only up to rounding")
     stays = np.isin(problem._data.kept, rest._data.kept)
     alpha, upper = np.abs(whole.beta[stays]), whole.exact.constraints.upper[stays]

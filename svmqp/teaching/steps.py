@@ -94,6 +94,12 @@ class Statement:
             if name in problem._given and not problem.hard:
                 text += f" and ${symbol} = {self.datum(rational(problem._given[name], True))}$"
         text += " and a hard margin." if problem.hard else "."
+        if self.exact.gram.origin is not None:  # as for K(x, z) = x·z − 1
+            text += (
+                " This $K$ is positive semidefinite only where the coefficients of $f$ sum to 0, "
+                "which the dual requires. No feature map $φ$ gives it, so below, the product of "
+                "$φ(x)$ and $φ(z)$ stands for $K(x, z)$."
+            )
         if len(kept) < problem.n:
             text += " Rows of weight 0 are left out."
         yield Heading("1. The data")
@@ -110,10 +116,13 @@ class Statement:
         if isinstance(kernel, RBF):
             exponent = self.total([-rational(kernel.gamma, True)], ["‖x - z‖²"])
             return f"$K(x, z) = φ(x)·φ(z) = exp({exponent})$"
+        if kernel.linear:
+            return "$K(x, z) = x·z$"
+        K = "$K(x, z) = φ(x)·φ(z)$" if self.exact.gram.origin is None else "$K(x, z)$"
         if kernel.tabulated:
             how = "exactly" if kernel.closed_form else "as it computed them"
-            return f"your own $K(x, z) = φ(x)·φ(z)$ (its values are taken {how})"
-        return "$K(x, z) = x·z$" if self.problem.linear else "a given $K = φ(xᵢ)·φ(xⱼ)$"
+            return f"your own {K} (its values are taken {how})"
+        return f"a given {K}"
 
     def primal(self) -> Iterator[Block]:
         """The objective, and one constraint to a line."""
