@@ -21,6 +21,9 @@ CVXPY_ENTRIES = 16_000_000
 """Entries of the data or kernel matrix handed to cvxpy, which takes some 200 bytes for each: 4,000
 rows under a kernel. Each column counts as 20 entries."""
 
+POLISHED = 5_000
+"""Unknowns up to which Clarabel's answer is polished. Beyond, that can outlast Clarabel itself."""
+
 EXACT_ENTRIES = 5_000_000
 """Entries of X (linear), or rows × support vectors (other kernels), in exact arithmetic."""
 

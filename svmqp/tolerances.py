@@ -98,10 +98,6 @@ SOLVER_ACCURACY: dict[str, list[dict[str, float]]] = {
 """What `QP.solve` asks of each solver, in turn. An interior-point method leaves the product of αᵢ
 and its row's excess at the size of the gap, so the gap must be far below KKT for either to be."""
 
-WEAKLY_ACTIVE = 1e-5
-"""A constraint whose slack and multiplier are both under this share of the largest may have both
-at 0. If holding it there needs a multiplier below minus the square of this share, it has not."""
-
 RAW_OBJECTIVE = 1e-6
 """`compare` allows cvxpy's objective this relative error: its solvers aim at 1e-8 or better."""
 

@@ -94,6 +94,9 @@ def full_report(candidate: Candidate, tol: float = tolerances.KKT) -> KKTReport:
 def recover_w(problem: Problem, alpha: VectorLike, alpha_star: VectorLike | None = None) -> Array:
     """w = Σ αᵢyᵢφ(xᵢ), or in regression Σ (αᵢ − αᵢ*)φ(xᵢ).
 
+    If Σ αᵢyᵢ = 0, then w = Σ αᵢyᵢ(xᵢ − c) for any c. Columns far from zero are centred in this way,
+    as `check_kkt` centres them. Otherwise a Unix time would turn Σ αᵢyᵢ = 1e-9 into an error of 1.
+
     Parameters
     ----------
     problem : Problem
@@ -112,8 +115,10 @@ def recover_w(problem: Problem, alpha: VectorLike, alpha_star: VectorLike | None
     """
     coef = coefficients(problem, finite_multipliers(problem, alpha, alpha_star))
     if problem.linear:
-        frame, about_centre = problem._data.frame, combine_rows(problem._data.points, coef)[0].high
-        return np.array(frame.expand(about_centre + math.fsum(coef) * frame.centre))
+        frame, w = problem._data.frame, combine_rows(problem._data.points, coef)[0].high
+        if not _sums_to_zero(coef):
+            w += math.fsum(coef) * frame.centre
+        return np.array(frame.expand(w))
     return np.asarray(
         combine_rows(problem.kernel.features(problem.X[problem._data.kept]), coef)[0].high
     )
@@ -140,7 +145,15 @@ def recover_b(problem: Problem, alpha: VectorLike, alpha_star: VectorLike | None
     >>> svmqp.recover_b(svmqp.Classification([[1], [3]], [-1, 1]), [0.5, 0.5])
     -2.0
     """
-    return evaluate(problem, finite_multipliers(problem, alpha, alpha_star)).b
+    multipliers, w = finite_multipliers(problem, alpha, alpha_star), None
+    if problem.linear and not _sums_to_zero(coefficients(problem, multipliers)):
+        w = in_frame(problem, recover_w(problem, alpha, alpha_star))
+    return evaluate(problem, multipliers, w).b
+
+
+def _sums_to_zero(coef: Array) -> bool:
+    """Whether Σ αᵢyᵢ = 0 holds as well as it does for any solver that has converged."""
+    return bool(abs(math.fsum(coef)) <= tolerances.CONVERGED * np.abs(coef).sum())
 
 
 def recover_b_interval(

@@ -2,17 +2,18 @@
 
 import threading
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import cvxpy as cp
 import numpy as np
 
 from svmqp import tolerances
+from svmqp._util.arrays import Array
 from svmqp.errors import InputError, NotVerifiedError
 from svmqp.problems import NuClassification, NuRegression, OneClass, Problem
+from svmqp.qp.polish import PolishedClarabel
 
 _WARNINGS = threading.RLock()  # the filters belong to the process, so one thread changes them
 
@@ -35,11 +36,13 @@ class QP:
         If it breaks down there, it is run again with less. As in cvxpy, the value is infinite if
         the solver finds the QP infeasible or unbounded, and `problem.status` tells which.
         """
-        run = partial(_run, solver=_qp_solver(solver), options=options)
-        if not run(self.problem):
+        if not _run(self.problem, _qp_solver(solver), options):
             raise NotVerifiedError(f"{solver} broke down on this QP. svmqp.solve does without it.")
-        if self.problem.status in (cp.OPTIMAL, cp.OPTIMAL_INACCURATE):
-            polish(self.problem, run)
+        if self.problem.status in cp.settings.SOLUTION_PRESENT:
+            if "alpha" in self.parts:
+                self.alpha.value = _without_noise(self.alpha.value)
+            else:
+                self.margin.save_dual_value(_without_noise(self.margin.dual_value))
         return float(self.problem.value)
 
     def __getattr__(self, name: str) -> Any:
@@ -54,14 +57,20 @@ class QP:
         return f"$${self.latex}$$"
 
 
+def _without_noise(alpha: Array) -> Array:
+    """α with 0 for rounding noise, which would be all of w if every support vector is x = 0."""
+    return np.where(np.abs(alpha) < tolerances.ON_BOUND * np.max(alpha), 0, alpha)
+
+
 def _run(problem: cp.Problem, solver: str, options: dict[str, Any]) -> bool:
     """Solve at the best accuracy at which the solver does not break down, if there is one."""
+    method = PolishedClarabel() if solver == "CLARABEL" else solver
     for accuracy in [*tolerances.SOLVER_ACCURACY.get(solver, []), {}]:
         settings = {"warm_start": False} | accuracy | options  # a warm start keeps old settings
         try:
             with _WARNINGS, warnings.catch_warnings():  # the checker has the last word on accuracy
                 warnings.filterwarnings("ignore", "Solution may be inaccurate")
-                problem.solve(solver=solver, **settings)
+                problem.solve(solver=method, **settings)
         except cp.SolverError:
             continue
         return True
@@ -80,39 +89,6 @@ def _qp_solver(solver: str) -> str:
     except cp.SolverError:
         raise InputError(f"solver {name!r} does not solve quadratic programs") from None
     return name
-
-
-def polish(problem: cp.Problem, solve: Callable[[cp.Problem], object]) -> None:
-    """Improve the values that a solved `problem` holds, or else leave them as they are."""
-    inequalities = [c for c in problem.constraints if isinstance(c, cp.constraints.Inequality)]
-    slacks, multipliers = (
-        [-c.expr.value for c in inequalities],
-        [c.dual_value for c in inequalities],
-    )
-    least_slack, least_multiplier = (
-        tolerances.WEAKLY_ACTIVE * np.hstack(values).max() for values in (slacks, multipliers)
-    )
-    weak = [(s < least_slack) & (z < least_multiplier) for s, z in zip(slacks, multipliers)]
-    if not np.hstack(weak).any():
-        return
-    equalities = [c for c in problem.constraints if not isinstance(c, cp.constraints.Inequality)]
-    before = [(v, v.value) for v in problem.variables()], [(c, c.dual_value) for c in equalities]
-    held = {k: c.expr[weak[k]] == 0 for k, c in enumerate(inequalities) if weak[k].any()}
-    others = {k: c.expr[~weak[k]] <= 0 for k, c in enumerate(inequalities) if not weak[k].all()}
-    second = cp.Problem(problem.objective, [*equalities, *held.values(), *others.values()])
-    solve(second)
-    noise = tolerances.WEAKLY_ACTIVE * least_multiplier
-    if second.status == cp.OPTIMAL and all(np.all(c.dual_value >= -noise) for c in held.values()):
-        for k, constraint in enumerate(inequalities):
-            joined = np.zeros(constraint.shape)
-            joined[weak[k]] = held[k].dual_value if k in held else 0
-            joined[~weak[k]] = others[k].dual_value if k in others else 0
-            constraint.save_dual_value(joined)
-        return
-    for variable, value in before[0]:
-        variable.value = value
-    for constraint, value in before[1]:
-        constraint.save_dual_value(value)
 
 
 _SYMBOLS = {

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from svmqp import tolerances
 from svmqp._util.arrays import dense
 from svmqp._util.display import Printable, Table
 from svmqp.errors import InputError
-from svmqp.kkt import full_report
+from svmqp.kkt import KKTReport, full_report
 from svmqp.problems import Problem
 from svmqp.problems.base import refuse_cvxpy
 from svmqp.problems.classification import TwoClasses
@@ -28,6 +29,7 @@ class Comparison(Printable):
     dual: Solution
     optimum: Solution
     distances: dict[str, Distance]
+    _raw_columns: list[dict[str, Any]]  # found beforehand, as a pickled Solution has no `raw`
 
     @property
     def ok(self) -> bool:
@@ -40,16 +42,17 @@ class Comparison(Printable):
     def _table(self) -> Table:
         """The three side by side, and under them the distances."""
         best = dict(self.optimum._summary()) | {"KKT": self.optimum.kkt.status}
-        primal, dual = (_column(side.raw) for side in (self.primal, self.dual) if side.raw)
+        primal, dual = self._raw_columns
         names = [*best, "solver", "time"]
         rows = [[name, primal.get(name), dual.get(name), best.get(name)] for name in names]
-        notes = ["Relative distances", *(f"  {name}: {d}" for name, d in self.distances.items())]
+        notes = [f"An answer is optimal if every KKT condition holds to {tolerances.KKT:g}."]
+        notes += ["Relative distances", *(f"  {name}: {d}" for name, d in self.distances.items())]
         if self.ok:
             notes.append("Primal and dual agree.")
         else:
             notes.append("cvxpy's raw answers do not agree with the verified optimum.")
         header = ("", "raw primal", "raw dual", "verified optimum")
-        return Table(repr(self.optimum.problem), rows, header, notes + self.optimum.notes)
+        return Table(self.optimum._about.title, rows, header, notes + self.optimum.notes)
 
 
 def compare(primal: Solution, dual: Solution) -> Comparison:
@@ -84,22 +87,31 @@ def compare(primal: Solution, dual: Solution) -> Comparison:
         "primal to optimum": distance(raw_primal, optimum, best),
         "dual to optimum": distance(raw_dual, optimum, best),
     }
-    return Comparison(primal, dual, best, distances)
+    columns = [_column(side.raw) for side in (primal, dual) if side.raw]
+    return Comparison(primal, dual, best, distances, columns)
 
 
 def _column(raw: Raw) -> dict[str, Any]:
     """cvxpy's values by name. It leaves no α exactly on a bound, so it has no support to count."""
-    column: dict[str, Any] = {"solver": f"{raw.solver}: {raw.status}"}
+    # "optimal_inaccurate" means only that the solver fell short of the 15 digits that we ask for.
+    finished = raw.status in ("optimal", "optimal_inaccurate")
+    column: dict[str, Any] = {"solver": raw.solver if finished else f"{raw.solver}: {raw.status}"}
     column["time"] = f"{raw.seconds:.2g} s"
     if raw.candidate is None:
         return column
     with np.errstate(all="ignore"):
         report = full_report(raw.candidate)
-    summary = dict(checked(raw.candidate, report, raw.solver)._summary())
+        summary = dict(checked(raw.candidate, report, raw.solver)._summary())
     column |= {name: summary.get(name) for name in ("w", "b", "rho", "epsilon", "margin")}
-    near_miss = not report.ok and report.holds_to
-    column["KKT"] = f"holds to {report.holds_to:g}" if near_miss else report.status
-    return column | {"objective": raw.objective}
+    return column | {"objective": raw.objective, "KKT": _accuracy(report)}
+
+
+def _accuracy(report: KKTReport) -> str:
+    """The checker's verdict if it passes, and otherwise how nearly the KKT conditions hold."""
+    if report.ok:
+        return report.status
+    worst = max(condition.residual + condition.error for condition in report.residuals)
+    return f"holds to {report.holds_to:g}" if report.holds_to else f"holds to {worst:.2g}"
 
 
 def _same(first: Problem, second: Problem) -> bool:

@@ -139,7 +139,8 @@ def _through_cvxpy(problem: Problem, side: str, solver: str, refine: bool) -> So
             solution = replace(solution, method=far)
     else:
         assert raw.objective is not None
-        solution = checked(raw.candidate, full_report(raw.candidate), f"{method}, not refined")
+        with np.errstate(all="ignore"):
+            solution = checked(raw.candidate, full_report(raw.candidate), f"{method}, not refined")
         solution = replace(solution, objective=raw.objective)
         raw = replace(raw, refined=False)
     require_enough_digits(*solution.kkt.conditions)

@@ -31,20 +31,62 @@ def random_problem(seed):
 
 def exercise(seed):
     """Whole numbers, which often put a row on its margin with α on a bound."""
-    return Classification(np.random.default_rng(seed).integers(-3, 4, (6, 2)), [1, 1, 1, 0, 0, 0])
+    rng = np.random.default_rng(seed)
+    n, d = rng.integers(3, 13), rng.integers(1, 4)
+    labels = [0, 1, *rng.integers(0, 2, n - 2)]
+    return Classification(rng.integers(-3, 4, (n, d)), labels, C=rng.choice([0.1, 0.5, 1, 10, 100]))
 
 
-@pytest.mark.parametrize("draw", [random_problem, exercise])
-@pytest.mark.parametrize("build", [svmqp.qp.dual, svmqp.qp.soft_margin_dual])
-def test_the_flow_of_the_readme_passes(build, draw):
-    passed = 0
-    for seed in range(100):
-        problem = draw(seed)
-        qp = build(problem)
-        qp.solve()
-        alpha = qp.alpha.value
-        passed += check_kkt(problem, alpha, recover_b(problem, alpha), recover_w(problem, alpha)).ok
-    assert passed >= 97
+def flow(problem, build=svmqp.qp.dual):
+    qp = build(problem)
+    qp.solve()
+    alpha = qp.alpha.value
+    return check_kkt(problem, alpha, recover_b(problem, alpha), recover_w(problem, alpha))
+
+
+@pytest.mark.parametrize(
+    ("build", "draw", "count"),
+    [
+        (svmqp.qp.dual, exercise, 1000),
+        (svmqp.qp.soft_margin_dual, exercise, 200),
+        (svmqp.qp.dual, random_problem, 100),
+        (svmqp.qp.soft_margin_dual, random_problem, 100),
+    ],
+)
+def test_the_flow_of_the_readme_always_passes(build, draw, count):
+    assert [seed for seed in range(count) if not flow(draw(seed), build).ok] == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "objective"),
+    [
+        ([(-1, -1), (2, -1), (2, 1), (-3, 0), (-1, 0), (1, 0), (1, 3), (-1, -3)], 11 / 2),
+        ([[0], [0], [0], [0]], 4),
+        ([[0], [0], [-3]], 2),  # both support vectors lie at the origin
+    ],
+)
+def test_degenerate_optima_from_both_sides(rows, objective):
+    problem = Classification(rows, np.arange(len(rows)) % 2)
+    report = flow(problem)
+    assert report.ok and report.dual == approx(objective)
+    assert svmqp.solve_primal(problem, refine=False).kkt.ok
+
+
+@pytest.mark.parametrize("error", [1e-9, -1e-9, 1e-5])
+def test_an_offset_does_not_magnify_the_error_in_alpha(error):
+    points = np.array([[4, 3], [1, 5], [5, 5], [1, 1], [0, 0], [2, -1]]) + [1.7e9, 0]
+    problem = Classification(points, [1, 1, 1, -1, -1, -1])
+    alpha = np.array([1 / 9 + error / 10, 5 / 72, 0, 13 / 72, 0, 0])
+    w, b = recover_w(problem, alpha), recover_b(problem, alpha)
+    assert check_kkt(problem, alpha, tol=1e-4).ok and check_kkt(problem, alpha, b, w, tol=1e-4).ok
+    assert min(problem.signs * (points @ w + b)) == approx(1, abs=1e-4)
+
+
+def test_an_infeasible_alpha_gets_the_textbooks_w_and_b():
+    X, y, alpha = np.array([[10], [11], [13]]), np.array([-1, 1, 1]), np.array([1, 0.25, 0])
+    problem = Classification(X, y)
+    assert recover_w(problem, alpha) == approx(textbook.recover_w(X, y, alpha))
+    assert recover_b(problem, alpha) == approx(textbook.recover_b(X @ X.T, y, 1, alpha))
 
 
 @pytest.mark.parametrize("seed", range(10))
