@@ -151,7 +151,11 @@ class OneVsOne(Result):
 
     def predict(self, X: MatrixLike) -> Array:
         """The class with most votes for each row of X. A tie goes to the earliest."""
-        return np.asarray(self.classes[self.votes(self.decision_function(X)).argmax(axis=1)])
+        return self._winners(self.decision_function(X))
+
+    def _winners(self, values: Array) -> Array:
+        """The class with most votes in each row of the pairs' decision values."""
+        return np.asarray(self.classes[self.votes(values).argmax(axis=1)])
 
     def votes(self, values: Array) -> Array:
         """How many pairs each class wins, shape (m, k), from the pairs' decision values."""
@@ -191,6 +195,11 @@ class OneVsOne(Result):
         ]
         title = f"One-vs-one {model}({n} × {self.columns.width}, {k} classes)"
         return Table(title, rows, header, notes)
+
+    def _as_saved(self) -> "OneVsOne":
+        if self._problem is None:
+            return self
+        return without_data(self, keep_vectors=self.solutions[0]._about.needs_vectors)
 
 
 AnyResult = TypeVar("AnyResult", bound=Solution | OneVsOne)
@@ -244,6 +253,8 @@ def one_vs_one(problem: Pairs, solutions: Iterable[Solution]) -> OneVsOne:
     for solution, pair in zip(solutions, problem.pairs, strict=True):
         rows = problem.rows(pair)[solution.support]
         shared.append(solution._sharing(partial(problem.problem, pair), vectors, rows))
+    if problem._whole is not None:
+        problem._whole._data.release_points()
     columns = Columns(problem.X.shape[1], problem.feature_names)
     return OneVsOne(problem.classes, tuple(shared), columns, problem)
 
@@ -282,8 +293,23 @@ def solve_one_vs_one(
     from joblib import Parallel, delayed
 
     problem = Pairs(model, X, y, **arguments)
-    jobs = (delayed(_solve_pair)(problem, pair, progress) for pair in problem.pairs)
-    return one_vs_one(problem, Parallel(n_jobs=n_jobs, return_as="generator")(jobs))
+    jobs = (delayed(_fields_of_pair)(problem, pair, progress) for pair in problem.pairs)
+    return one_vs_one(problem, (Solution(**found) for found in Parallel(n_jobs=n_jobs)(jobs)))
+
+
+def _fields_of_pair(
+    problem: Pairs, pair: tuple[int, int], progress: Progress | None
+) -> dict[str, Any]:
+    """The fields of the pair's Solution, without its rows, which `one_vs_one` gives back to it.
+
+    A worker process pickles what it returns, and a pickled Solution would lose its slacks too.
+    """
+    solution = _solve_pair(problem, pair, progress)
+    return vars(solution._sharing(_no_problem, None, solution.support))
+
+
+def _no_problem() -> Problem:
+    raise NoDataError
 
 
 def _solve_pair(problem: Pairs, pair: tuple[int, int], progress: Progress | None) -> Solution:

@@ -44,7 +44,7 @@ def predict(
     data = _read(source, result, wanted)
     values = _decision_values(result, data.X)
     if isinstance(result, OneVsOne):
-        predictions = result.classes[result.votes(values).argmax(axis=1)]
+        predictions = result._winners(values)
         columns = [f"decision {low} vs {high}" for low, high in result.pairs]
     else:
         predictions, columns = result._about.predictions(values), ["decision"]

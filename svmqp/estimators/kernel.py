@@ -14,6 +14,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, OutlierMixin, Regressor
 from sklearn.utils import _safe_indexing
 from sklearn.utils.validation import _num_samples, check_is_fitted
 
+from svmqp import tolerances
 from svmqp._util.arrays import Array, Matrix, dense, frozen
 from svmqp._util.inputs import as_choice, as_matrix
 from svmqp.errors import InputError, NotVerifiedError
@@ -37,7 +38,14 @@ from svmqp.problems import (
 from svmqp.problems.answer import radius
 from svmqp.problems.catalogue import KERNELS, kernel_from
 from svmqp.problems.frame import scale_gamma
-from svmqp.problems.kernel import Kernel
+from svmqp.problems.kernel import (
+    Function,
+    Kernel,
+    probed_rows,
+    require_same_values,
+    require_tabulated_size,
+    row_blocks,
+)
 from svmqp.problems.kernels import Precomputed
 from svmqp.solving.solution import Solution
 
@@ -112,7 +120,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             self.__dict__.pop(name, None)
         warn_of_max_iter(self.max_iter, -1)
         if callable(self.kernel):
-            n, X = _num_samples(X), dense(self.kernel(X, X))
+            n = _num_samples(X)
+            require_tabulated_size(n)
+            X = dense(self.kernel(X, X))
             if X.shape != (n, n):
                 raise InputError(f"the kernel's result must have shape {(n, n)}, got {X.shape}")
         checked = validated(self, X, y)
@@ -144,21 +154,43 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
                 self._gamma = scale_gamma(X, weights)
         return kernel_from(entry, degree=self.degree, gamma=self._gamma, coef0=self.coef0)
 
-    def _new_rows(self, X: Any) -> Matrix:
-        """X as the solutions take it."""
+    def _unscaled_values(self, X: Any) -> Array:
+        """The solutions' own f at the rows of X."""
         check_is_fitted(self)
-        if callable(self.kernel) and not len(self.support_):
-            return np.zeros((_num_samples(X), self._result.columns.width))
-        if callable(self.kernel):
+        if not callable(self.kernel):
+            return np.asarray(self._result.decision_function(validated(self, X, reset=False)))
+        if getattr(self, "_probe", None) is not None:  # a pickle of 0.2.0 has none
+            name = Function(self.kernel)
+            require_same_values(name, self._probe, self._gram_of_some_support_vectors())
+        return self._values_by_function(X, self._result)
+
+    def _values_by_function(self, X: Any, result: Solution | OneVsOne) -> Array:
+        """f under a kernel function, which gets one block of the rows of X at a time."""
+        X, n = _indexable(X), result.columns.width
+        blocks = row_blocks(_num_samples(X), n)
+        if not blocks:
+            raise InputError("X must have at least one row")
+        grams = (self._kernel_rows(_safe_indexing(X, rows), n) for rows in blocks)
+        return np.concatenate([result.decision_function(K) for K in grams])
+
+    def _kernel_rows(self, X: Any, n: int) -> Array:
+        """K(X, the n training rows), with zeros in the columns that are no support vectors."""
+        whole = np.zeros((_num_samples(X), n))
+        if len(self.support_):
             K = as_matrix("the kernel's result", self.kernel(X, self._support_samples))[0]
-            if K.shape[1] != len(self.support_):
+            if K.shape != (len(whole), len(self.support_)):
                 raise InputError(
                     f"the kernel's result must have a column for each row, got {K.shape}"
                 )
-            whole = np.zeros((K.shape[0], self._result.columns.width))
             whole[:, self.support_] = dense(K)
-            return whole
-        return validated(self, X, reset=False)
+        return whole
+
+    def _gram_of_some_support_vectors(self) -> Array | None:
+        """The values by which `predict` sees that the kernel function has changed since `fit`."""
+        if not len(self.support_):
+            return None
+        rows = _safe_indexing(self._support_samples, probed_rows(len(self.support_)))
+        return dense(self.kernel(rows, rows))
 
     def _set_attributes(self, X: Any, checked: Matrix, result: Solution | OneVsOne) -> None:
         """scikit-learn's attributes, from X as it was given and as it was checked."""
@@ -176,9 +208,26 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self.fit_status_, self.shape_fit_ = 0, checked.shape
         if callable(self.kernel):
             self.shape_fit_ = getattr(X, "shape", checked.shape[:1])
-            indexable = X.tocsr() if sparse.issparse(X) else X
-            self._support_samples = deepcopy(_safe_indexing(indexable, self.support_))
+            self._support_samples = deepcopy(_safe_indexing(_indexable(X), self.support_))
+            self._probe = self._gram_of_some_support_vectors()
+        if callable(self.kernel):
+            self._require_same_f(X, checked, result)
         self._result: Any = result
+
+    def _require_same_f(self, X: Any, K: Matrix, result: Solution | OneVsOne) -> None:
+        """Refuse a kernel function that gives the training rows X another f when it predicts."""
+        change = np.abs(self._values_by_function(X, result) - result.decision_function(K))
+        units = np.array([s.rho or s._about.resolution for s in solutions_of(result)])
+        if (change > tolerances.GIVEN_GRAM * units).any():
+            raise InputError(
+                "the kernel function gives other values when its second argument is only the "
+                f"support vectors, which changes f by {change.max():.2g}. Compute K in float64, "
+                "and compute any width or scale beforehand, not from the arguments."
+            )
+
+
+def _indexable(X: Any) -> Any:
+    return X.tocsr() if sparse.issparse(X) else X
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -221,9 +270,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
         An "ovr" value is the class's votes plus `t/(3(|t| + 1))`, where t sums its pairs' values.
         """
-        X = self._new_rows(X)
+        own = self._unscaled_values(X)
         fitted, k = self.one_vs_one_, len(self.classes_)
-        own = fitted.decision_function(X)
         values = np.asarray(own * self._scales)
         if k == 2 or self.decision_function_shape == "ovo":
             return values[:, 0] if k == 2 else values
@@ -239,8 +287,8 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             raise InputError("break_ties must be False when decision_function_shape is 'ovo'")
         if self.break_ties and len(getattr(self, "classes_", ())) > 2:
             return np.asarray(self.classes_[self.decision_function(X).argmax(axis=1)])
-        X = self._new_rows(X)
-        return self.one_vs_one_.predict(X)
+        values = self._unscaled_values(X)
+        return self.one_vs_one_._winners(values)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -272,8 +320,7 @@ class Single(Estimator):
         return solved(self._model(**arguments))
 
     def _values(self, X: Any) -> Array:
-        X = self._new_rows(X)
-        return np.asarray(self._scales[0] * self.solutions_[0].decision_function(X))
+        return np.asarray(self._unscaled_values(X) * self._scales[0])
 
 
 class Regressor(RegressorMixin, Single):  # type: ignore[misc]

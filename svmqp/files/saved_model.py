@@ -29,8 +29,7 @@ _BOUNDS = ("gap", "primal", "dual")
 def write_model(result: Solution | OneVsOne) -> dict[str, Any]:
     """The keys "model" and "records"."""
     about = solutions_of(result)[0]._about
-    needs_vectors = not (about.kernel.linear or about.kernel.precomputed)
-    solutions = solutions_of(without_data(result, keep_vectors=needs_vectors))
+    solutions = solutions_of(without_data(result, keep_vectors=about.needs_vectors))
     names, vectors = result.columns.feature_names, solutions[0]._vectors
     model = {
         "name": MODELS.of(about.model).saved,

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
@@ -27,6 +27,12 @@ Number = Callable[[Any], Any]
 
 Bounds = tuple[Array | float, Array | float]
 """(p, q) such that K(aᵢ, bⱼ) is computed to within (pᵢ + qⱼ)·‖φ(aᵢ)‖·‖φ(bⱼ)‖."""
+
+PROBED_ROWS = 64
+"""Rows whose Gram matrix is computed again at each use of a function, to see if it has changed."""
+
+ENTRIES_AT_A_TIME = 2**22
+"""Kernel values that a user's kernel is asked for in one call, when predicting."""
 
 
 class Kernel:
@@ -94,7 +100,7 @@ class Kernel:
 
     def gram(self, X: Matrix) -> Array:
         """`table` of X with itself, unless a few of the rows alone get other values."""
-        limits.require(X.shape[0], limits.TABULATED_ROWS, "rows under a kernel of your own")
+        require_tabulated_size(X.shape[0])
         K = self.table(X, X)
         part, again = K[:1, -2:].astype(float), self.table(X[:1], X[-2:]).astype(float)
         if np.abs(part - again).max() > tolerances.SHORT_GRAM * float(np.abs(K.diagonal()).max()):
@@ -103,6 +109,10 @@ class Kernel:
                 "Compute any width or scale beforehand, and not from its arguments."
             )
         return K
+
+    def probed_at(self, X: Matrix) -> "Kernel":
+        """This kernel, keeping rows of X and no others to see whether a function has changed."""
+        return self
 
     @property
     def closed_form(self) -> bool:
@@ -196,15 +206,18 @@ class Function(Kernel):
     def table(self, A: Matrix, B: Matrix) -> Array:
         """What the function returns, unless it no longer gives its first rows the same values."""
         if not self._probe:
-            self._probe.extend([A[:2].copy(), B[-2:].copy(), self._call(A[:2], B[-2:])])
-        first, last, before = self._probe
-        change = np.abs(self._call(first, last).astype(float) - before.astype(float)).max()
-        if change > tolerances.FULL_GRAM * np.abs(before.astype(float)).max():
-            raise InputError(
-                f"the kernel {self} has changed since it was first used. Does it read a variable "
-                "that has moved on? In a loop, bind it: lambda A, B, degree=degree: …"
-            )
+            rows = A[probed_rows(A.shape[0])]
+            self._probe.extend([rows, rows, self._call(rows, rows)])
+        left, right, before = self._probe
+        require_same_values(self, before, self._call(left, right))
         return self._call(A, B)
+
+    def probed_at(self, X: Matrix) -> Kernel:
+        """A copy whose first rows are those of X."""
+        copy, rows = Function(self.function), X[probed_rows(X.shape[0])]
+        if rows.shape[0]:  # a constant f has no support vector
+            copy._probe.extend([rows, rows, self.table(rows, rows)])
+        return copy
 
     def _call(self, A: Matrix, B: Matrix) -> Array:
         """What the function returns for copies of A and B, which it may change."""
@@ -261,6 +274,13 @@ class Combined(Kernel):
             K = self._combined(lambda kernel: kernel.table(A, B).astype(float), float)
         return np.asarray(as_matrix(f"the result of the kernel {self}", K)[0])
 
+    def probed_at(self, X: Matrix) -> Kernel:
+        """The same combination of each part's `probed_at`."""
+        left, right = (
+            p.probed_at(X) if isinstance(p, Kernel) else p for p in (self.left, self.right)
+        )
+        return replace(self, left=left, right=right)
+
     def exact(self, A: Array, B: Array, arithmetic: Exact) -> Array:
         """In rationals."""
         return self._combined(lambda kernel: kernel.exact(A, B, arithmetic), arithmetic.number)
@@ -270,3 +290,29 @@ class Combined(Kernel):
             values(p) if isinstance(p, Kernel) else number(p) for p in (self.left, self.right)
         )
         return np.asarray(left + right if self.operation == "+" else left * right)
+
+
+def require_tabulated_size(n: int) -> None:
+    """Refuse n training rows if a user's kernel would have too large a Gram matrix on them."""
+    limits.require(n, limits.TABULATED_ROWS, "rows under a kernel of your own")
+
+
+def probed_rows(n: int) -> Array:
+    """At most PROBED_ROWS of n rows, evenly spaced."""
+    return np.arange(0, n, math.ceil(n / PROBED_ROWS) or 1)
+
+
+def require_same_values(kernel: object, before: Array, now: Array) -> None:
+    """Refuse a function whose Gram matrix of some rows is not what it was `before`."""
+    before, now = before.astype(float), now.astype(float)
+    if not np.abs(now - before).max() <= tolerances.FULL_GRAM * np.abs(before).max():
+        raise InputError(
+            f"the kernel {kernel} has changed since it was first used. Does it read a variable "
+            "that has moved on? In a loop, bind it: lambda A, B, degree=degree: …"
+        )
+
+
+def row_blocks(rows: int, columns: int) -> list[slice]:
+    """Slices of the `rows` of a kernel matrix, each of about ENTRIES_AT_A_TIME entries."""
+    height = math.ceil(ENTRIES_AT_A_TIME / max(columns, 1))
+    return [slice(start, start + height) for start in range(0, rows, height)]

@@ -16,7 +16,7 @@ from svmqp.problems import OneClass, Problem
 from svmqp.problems.base import Source
 from svmqp.problems.decision import DecisionFunction, Terms, Vectors
 from svmqp.problems.frame import Columns
-from svmqp.problems.kernel import Kernel
+from svmqp.problems.kernel import Kernel, row_blocks
 from svmqp.problems.kernels import Precomputed
 from svmqp.solving.raw import Raw
 
@@ -45,6 +45,11 @@ class Description:
     boundary_width: float
     resolution: float
     term_size: float
+
+    @property
+    def needs_vectors(self) -> bool:
+        """Whether f is computed from the support vectors, and not from w or from rows of K."""
+        return not (self.kernel.linear or self.kernel.precomputed)
 
     def predictions(self, values: Array) -> Array:
         """What the model predicts from the values of f. At f = 0: the later class, or inside."""
@@ -88,6 +93,20 @@ class Result(Printable):
         from svmqp.files.libsvm_export import export_libsvm
 
         return export_libsvm(self, path)
+
+    def _as_saved(self) -> "Result":
+        """This result with no training row but those that `save` writes by default."""
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles get shared, so they hold no more of the training data than a saved file does."""
+        return vars(self._as_saved())
+
+    def __copy__(self) -> Self:
+        return self  # it is immutable, and a copy by `__getstate__` would lose the data
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -233,15 +252,24 @@ class Solution(Result):
 
     def _values(self, X: Matrix, given: Matrix) -> Array:
         """f at rows that are already scaled."""
-        f, kernel, count = self._function, self._about.kernel, len(self.support)
-        if kernel.tabulated and count and self._vectors is not None:
-            points = self._vectors.at(self._vector_rows).astype(float)
-            X, given = as_matrix("K", kernel.table(X, points))
-            f = self._terms.function(Precomputed(), count, np.arange(count), None)
         with np.errstate(all="ignore"):
-            values = finite_values(np.asarray(f(X, given), dtype=float))
+            if self._about.kernel.tabulated and len(self.support):
+                values = self._values_under_own_kernel(X)
+            else:
+                values = self._function(X, given)
+            values = finite_values(np.asarray(values, dtype=float))
         values[np.abs(values) <= self._about.boundary_width] = 0
         return values
+
+    def _values_under_own_kernel(self, X: Matrix) -> Array:
+        """f from K(X, support vectors), of which one block of rows is held at a time."""
+        assert self._vectors is not None
+        points, count = self._vectors.at(self._vector_rows).astype(float), len(self.support)
+        f = self._terms.function(Precomputed(), count, np.arange(count), None)
+        tables = (
+            self._about.kernel.table(X[rows], points) for rows in row_blocks(X.shape[0], count)
+        )
+        return np.concatenate([f(*as_matrix("K", K)) for K in tables])
 
     def _alphas(self) -> Array:
         """α and α*, shape (2, n)."""
@@ -259,17 +287,26 @@ class Solution(Result):
             raise NoDataError
         return self._training
 
-    def _sharing(self, source: Source, vectors: Vectors, rows: Array) -> Self:
+    def _sharing(self, source: Source, vectors: Vectors | None, rows: Array) -> Self:
         """This Solution without its own copy of X. Its support vectors are `rows` of `vectors`."""
-        self.problem._data.release_points()
         report = replace(self.kkt, book=self.kkt.book and replace(self.kkt.book, source=source))
         training = replace(self._with_data, source=source)
         return replace(self, kkt=report, _vectors=vectors, _vector_rows=rows, _training=training)
 
     def _without_data(self, vectors: Vectors | None) -> Self:
         """This Solution with no training row but those in `vectors`."""
-        report = replace(self.kkt, book=None)
-        return replace(self, kkt=report, raw=None, _training=None, _vectors=vectors)
+        kernel = self._about.kernel
+        if kernel.tabulated and vectors is not None:
+            kernel = kernel.probed_at(vectors.at(self._vector_rows).astype(float))
+        about, report = replace(self._about, kernel=kernel), replace(self.kkt, book=None)
+        return replace(self, kkt=report, raw=None, _about=about, _training=None, _vectors=vectors)
+
+    def _as_saved(self) -> "Solution":
+        if self._training is None:
+            return self
+        if self._about.needs_vectors and self._vectors is not None:
+            return self._without_data(self._vectors.only(self._vector_rows))
+        return self._without_data(None)
 
 
 def finite_values(values: Array) -> Array:

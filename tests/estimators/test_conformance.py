@@ -4,6 +4,7 @@ import math
 import pickle
 from fractions import Fraction
 
+import joblib
 import numpy as np
 import pytest
 from sklearn import svm
@@ -164,3 +165,13 @@ def test_break_ties_under_ovo_is_refused_by_predict_alone():
     model = SVC(decision_function_shape="ovo", break_ties=True).fit([[0], [2], [6]], [0, 1, 2])
     with pytest.raises(svmqp.InputError, match="break_ties"):
         model.predict([[1]])
+
+
+@pytest.mark.parametrize("backend", ["multiprocessing", "loky", "threading"])
+def test_every_backend_of_joblib_gives_whole_solutions(backend):
+    X, y = load_iris(return_X_y=True)
+    with joblib.parallel_config(backend=backend, n_jobs=2):
+        model = SVC().fit(X, y)
+    for found, expected in zip(model.solutions_, SVC().fit(X, y).solutions_, strict=True):
+        assert found.slack == pytest.approx(expected.slack, abs=1e-9)
+        assert found.problem.n == 100 and found.kkt.textbook

@@ -1,5 +1,6 @@
 """A saved model, and a pickled estimator, predict as before and hold no more data than needed."""
 
+import copy
 import gc
 import json
 import pickle
@@ -10,7 +11,7 @@ import pytest
 from scipy import sparse
 
 import svmqp
-from svmqp.estimators import SVC, SVR, OneClassSVM
+from svmqp.estimators import SVC, SVR, LinearSVC, OneClassSVM
 from svmqp.multiclass import solutions_of, solve_one_vs_one
 from tests.helpers.examples import NAMES, example, queries
 
@@ -104,10 +105,10 @@ def test_a_pickled_estimator_holds_only_its_support_vectors(kind, y, kernel):
     model = kind(kernel=kernel).fit(X, y)
     predicted = model.predict(X)
     assert rows_in_pickle(model, X) == set(model.support_) and not rows_in_pickle(model, TARGET)
-    copy = pickle.loads(pickle.dumps(model))
-    assert np.array_equal(copy.predict(X), predicted)
-    assert np.array_equal(copy.support_vectors_, model.support_vectors_)
-    assert copy.solutions_[0].objective == model.solutions_[0].objective
+    loaded = pickle.loads(pickle.dumps(model))
+    assert np.array_equal(loaded.predict(X), predicted)
+    assert np.array_equal(loaded.support_vectors_, model.support_vectors_)
+    assert loaded.solutions_[0].objective == model.solutions_[0].objective
     assert model.solutions_[0].problem.n > 0  # pickling takes nothing from the original
 
 
@@ -125,3 +126,25 @@ def test_a_fitted_estimator_holds_X_once(model, classes):
             seen.add(id(held))
             waiting += gc.get_referents(held)
     assert wide.nbytes <= sum(arrays.values()) < 1.3 * wide.nbytes
+
+
+@pytest.mark.parametrize(
+    "kernel", [svmqp.Linear(), svmqp.RBF(0.1), product, svmqp.RBF(1) + product]
+)
+@pytest.mark.parametrize("route", [svmqp.solve, svmqp.solve_dual])
+def test_a_pickled_solution_holds_what_a_saved_one_does(route, kernel):
+    solution = route(svmqp.Classification(X, CLASSES > 0, kernel=kernel))
+    needed = set() if kernel == svmqp.Linear() else set(solution.support)
+    assert rows_in_pickle(solution, X) == needed
+    loaded = pickle.loads(pickle.dumps(solution))
+    assert np.array_equal(loaded.decision_function(X), solution.decision_function(X))
+    assert np.array_equal(copy.deepcopy(solution).slack, solution.slack)
+
+
+def test_the_parts_of_an_estimator_pickle_without_the_data():
+    linear, rbf = SVC(kernel="linear").fit(X, CLASSES), SVC(gamma=0.1).fit(X, CLASSES)
+    for part in (linear.solutions_[0], linear.one_vs_one_, LinearSVC().fit(X, CLASSES).solutions_):
+        assert not rows_in_pickle(part, X)
+    assert rows_in_pickle(rbf.one_vs_one_, X) == set(rbf.support_)
+    assert len(rows_in_pickle(rbf.solutions_[0], X)) == len(rbf.solutions_[0].support)
+    assert np.array_equal(pickle.loads(pickle.dumps(rbf.one_vs_one_)).predict(X), rbf.predict(X))

@@ -2,16 +2,21 @@
 
 import math
 import pickle
+import re
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 from pytest import approx
+from sklearn import svm
+from sklearn.datasets import load_breast_cancer
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.preprocessing import KernelCenterer
 
 import svmqp
 from svmqp import Classification, Precomputed, prove, solve
+from svmqp.estimators import SVC
 
 Z = np.random.default_rng(0).normal(size=(40, 3))
 LABELS = Z[:, 0] > Z[:, 1] ** 2 - 0.5
@@ -51,6 +56,7 @@ def test_a_refusal_carries_its_evidence(K, intercept):
         (printed(Z @ Z.T), svmqp.Linear()),
         (KernelCenterer().fit_transform((Z + 1e3) @ (Z + 1e3).T), svmqp.Linear()),
         (rbf_kernel(Z + 1e4, gamma=0.001), svmqp.RBF(0.001)),
+        (KernelCenterer().fit_transform(rbf_kernel(np.float32(Z), gamma=0.003)), svmqp.RBF(0.003)),
     ],
 )
 def test_a_rounded_matrix_gives_the_optimum_of_the_true_kernel(K, kernel, route):
@@ -111,3 +117,55 @@ def test_two_points_under_minus_their_distance(distance):
     ):
         with pytest.raises(svmqp.IndefiniteKernelError):
             needs_more()
+
+
+def float32_product(A, B):
+    return np.float32(A) @ np.float32(B).T
+
+
+@pytest.mark.filterwarnings("ignore:Solver terminated early")
+def test_a_matrix_with_too_few_digits_is_refused_by_every_route():
+    X, y = load_breast_cancer(return_X_y=True)
+    K = float32_product(X, X)
+    for use in [
+        lambda: solve(given(K, y, C=100)),
+        lambda: solve(given(printed(X @ X.T), y, C=100)),
+        lambda: solve(Classification(X, y, C=100, kernel=float32_product)),
+        lambda: svmqp.solve_dual(given(K[::4, ::4], y[::4], C=100)),
+        lambda: svmqp.solve_primal(given(K[::4, ::4], y[::4], C=100), refine=False),
+        lambda: SVC(kernel="precomputed", C=100).fit(K, y),
+        lambda: SVC(kernel=float32_product, C=100).fit(X, y),
+        lambda: svmqp.audit(svm.SVC(kernel="precomputed", max_iter=99).fit(K, y), K, y),
+    ]:
+        with pytest.raises(svmqp.InputError, match="too few digits.*float64.*standardize"):
+            use()
+
+
+@pytest.mark.parametrize("task", [solve, prove])
+@pytest.mark.parametrize("seed", range(4))
+def test_rounding_gives_inseparable_points_no_hard_margin(task, seed):
+    X = np.random.default_rng(seed).normal(size=(40, 2))
+    with pytest.raises(svmqp.SVMError, match="float64|not separable"):
+        task(given(float32_product(X, X), np.arange(40) % 2, C=math.inf))
+
+
+def test_the_note_states_the_effect_on_f():
+    K = printed(Z @ Z.T)
+    solution = solve(given(K))
+    valid = solution.problem._data.gram.matrix
+    effect = np.abs(solution.decision_function(K) - solution.decision_function(valid)).max()
+    stated = re.search(r"f differs by up to (\S+)", *solution.notes)[1]
+    assert float(stated) == approx(effect, rel=0.06)
+    assert "Classes (0, 2): K as given" in repr(
+        SVC(kernel="precomputed").fit(K, np.arange(40) % 3).one_vs_one_
+    )
+
+
+def test_a_saved_answer_that_is_now_refused_opens_but_is_not_called_optimal():
+    loaded = svmqp.load(Path(__file__).parents[1] / "fixtures" / "float32_gram_version_2.json")
+    assert loaded.kkt.status == "undecided" and "f differs by up to" in loaded.notes[0]
+    report = svmqp.check_kkt(loaded.problem, loaded.alpha, tol=0.1)
+    assert report["f on K as given"].status == "undecided" and report.holds_to is None
+    for task in (solve, prove, svmqp.explain):
+        with pytest.raises(svmqp.SVMError, match="float64|Round the data"):
+            task(loaded.problem)

@@ -172,3 +172,10 @@ def test_a_subclass_of_a_kernel_is_not_taken_for_its_parent(parent, arguments):
 def test_a_kernel_without_a_formula_is_not_linear(kernel):
     with pytest.raises(svmqp.InputError, match="no formula"):
         kernel(X, X)
+
+
+def test_replace_takes_other_rows_unless_they_had_weights():
+    problem = svmqp.Classification([[0], [1], [3]], [0, 1, 1])
+    assert problem.replace(X=[[0], [3]], y=[0, 1]).n == 2
+    with pytest.raises(svmqp.InputError, match="sample_weight must have shape"):
+        problem.replace(sample_weight=[1, 2, 1]).replace(X=[[0], [3]], y=[0, 1])

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import tracemalloc
 from fractions import Fraction
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy import sparse
 
 import svmqp
 from svmqp import RBF, Classification, InputError, Linear, Polynomial, Precomputed
+from svmqp.estimators import SVC, SVR
 from svmqp.multiclass import solve_one_vs_one
 from tests.helpers.models import MODELS, data
 
@@ -172,3 +174,56 @@ def test_an_exact_kernel_that_is_semidefinite_only_under_the_balance():
     distances = linear.replace(kernel=lambda A, B: -((A - B.T) ** 2) / 2)
     assert svmqp.path(distances).breakpoints == svmqp.path(linear).breakpoints
     assert svmqp.leave_one_out(distances).errors == svmqp.leave_one_out(linear).errors
+
+
+def test_a_function_that_is_semidefinite_only_under_the_equality_gets_a_note():
+    problem = Classification([[0], [1], [3]], [0, 0, 1], kernel=lambda A, B: A @ B.T - 1)
+    assert "semidefinite only where" in svmqp.solve(problem).notes[0]
+    page = repr(svmqp.explain(problem))
+    assert "semidefinite only where" in " ".join(page.split()) and "φ(x)·φ(z)" not in page
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda X, y, kernel: svmqp.solve(Classification(X, y, kernel=kernel)),
+        lambda X, y, kernel: svmqp.solve(Classification(X, y, kernel=Linear() + kernel)),
+        lambda X, y, kernel: SVC(kernel=kernel).fit(X, y),
+        lambda X, y, kernel: SVR(kernel=kernel).fit(X, y),
+    ],
+)
+def test_a_change_shows_although_the_first_rows_are_orthogonal_to_the_last(fit):
+    X, degree = np.array([[1.0, 0], [2, 0], [0, 3], [0, 2]]), 1
+    model = fit(X, [0, 0, 1, 1], lambda A, B: (A @ B.T) ** degree)
+    assert model.predict(X).shape == (4,)
+    degree = 3
+    with pytest.raises(InputError, match="has changed"):
+        model.predict(X)
+
+
+def test_an_estimator_refuses_a_function_that_takes_its_width_from_its_arguments():
+    X, target, _ = data(1)
+    with pytest.raises(InputError, match="only the support vectors"):
+        SVC(kernel=lambda A, B: A @ B.T / len(B), C=100).fit(X, X[:, 0] > 0)
+
+
+def test_an_estimator_refuses_too_many_rows_before_it_calls_the_function():
+    with pytest.raises(svmqp.TooLargeError, match="kernel of your own"):
+        SVC(kernel=lambda A, B: 1 / 0).fit(np.c_[:30_000], np.arange(30_000) % 2)
+
+
+@pytest.mark.parametrize("estimator", [False, True])
+def test_predicting_holds_one_block_of_the_kernel_matrix(estimator, monkeypatch):
+    rng, kernel = np.random.default_rng(0), RBF(1) + Linear()
+    X, y, new = rng.normal(size=(200, 2)), np.arange(200) % 2, rng.normal(size=(10_000, 2))
+    model = (
+        SVC(kernel=kernel).fit(X, y)
+        if estimator
+        else svmqp.solve(Classification(X, y, kernel=kernel))
+    )
+    expected = model.decision_function(new)
+    monkeypatch.setattr(svmqp.problems.kernel, "ENTRIES_AT_A_TIME", 2**15)
+    tracemalloc.start()
+    values, peak = model.decision_function(new), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert values == pytest.approx(expected) and peak < 8 * len(new) * len(X) / 4

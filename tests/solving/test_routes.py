@@ -1,6 +1,7 @@
 """The primal, the dual and the engine reach one optimum, whatever the problem's form."""
 
 import math
+import pickle
 from dataclasses import replace
 
 import cvxpy as cp
@@ -203,3 +204,13 @@ def test_a_slip_in_the_fast_kernel_stops_the_checker(kernel, monkeypatch):
     )
     with pytest.raises(svmqp.NotVerifiedError, match="disagrees with svmqp.textbook"):
         svmqp.solve(MODELS["hinge"](*data(1)[:2], kernel=kernel))
+
+
+@pytest.mark.parametrize("C", [1, 1e4, math.inf])
+def test_compare_says_how_accurate_each_raw_answer_is(C):
+    problem = Classification(*load_breast_cancer(return_X_y=True), C=C)
+    comparison = svmqp.compare(svmqp.solve_primal(problem), svmqp.solve_dual(problem))
+    cells = {name: raw for name, *raw, _ in comparison._table().rows}
+    assert cells["solver"] == ["CLARABEL"] * 2
+    assert all(cell == "optimal" or float(cell.removeprefix("holds to ")) for cell in cells["KKT"])
+    assert repr(pickle.loads(pickle.dumps(comparison))) == repr(comparison)

@@ -53,8 +53,8 @@ def test_weights_are_copies():
 def test_a_kernel_that_is_moved_once_a_row_is_gone_is_refused(monkeypatch):
     problem = SEVEN.replace(X=SEVEN.X @ SEVEN.X.T, kernel=svmqp.Precomputed())
     assert leave_one_out(problem).errors == (1, 5)
-    moved = property(lambda self: [] if self.sample_weight.all() else ["moved"])
-    monkeypatch.setattr(Classification, "notes", moved)
+    repaired = property(lambda self: len(self.kept) < problem.n)
+    monkeypatch.setattr(type(problem._data), "repaired", repaired)
     with pytest.raises(svmqp.NotVerifiedError, match="without row 1"):
         leave_one_out(problem)
 
