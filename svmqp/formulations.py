@@ -112,7 +112,7 @@ def svdd(X: ArrayLike, C: Number = 1) -> Formulation:
     """Minimise R² + C Σ ξᵢ subject to ‖xᵢ − c‖² ≤ R² + ξᵢ and ξᵢ ≥ 0: a QP in ρ = R² − ‖c‖².
 
     X has shape (n, d). `recover` gives the centre `c`, shape (d,), `rho` and `radius_squared`.
-    If C < 1/n the primal is unbounded.
+    If C < 1/n the primal is unbounded, as the QP does not ask for R² ≥ 0.
     [eq:svdd-primal] [eq:svdd-dual] [eq:svdd-recovery]
 
     Examples
@@ -136,8 +136,9 @@ def svdd(X: ArrayLike, C: Number = 1) -> Formulation:
     dual = cp.Problem(cp.Maximize(objective), [balance, alpha >= 0, alpha <= cost])
 
     def recovery(value: Lookup, multiplier: Lookup) -> Values:
-        radius_squared = multiplier(balance) + value(cp.sum_squares(centre))
-        return {"c": value(centre), "rho": multiplier(balance), "radius_squared": radius_squared}
+        squared_norm = value(cp.sum_squares(centre))
+        best_rho = max(multiplier(balance), -squared_norm)  # at C = 1/n, R² = 0 is optimal too
+        return {"c": value(centre), "rho": best_rho, "radius_squared": best_rho + squared_norm}
 
     return Formulation("Support vector data description", primal, dual, recovery)
 

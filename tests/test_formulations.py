@@ -148,3 +148,13 @@ def test_the_example_in_the_docstring(function):
     example = doctest.DocTestParser().get_doctest(function.__doc__, names, "example", None, 0)
     result = doctest.DocTestRunner().run(example)
     assert result.attempted and not result.failed
+
+
+@pytest.mark.parametrize("solver", ["CLARABEL", "OSQP", "SCS", None])
+def test_svdd_has_no_negative_radius_where_every_multiplier_is_on_its_bound(solver):
+    model = formulations.svdd([[1], [2], [6], [9]], "1/4")
+    if solver:
+        model.dual.solve(solver=solver)
+    found = model.recover(None if solver else convex.prove(model.dual))
+    assert 0 <= found["radius_squared"] <= 9 / 4 + 1e-3
+    assert float(found["radius_squared"] - found["rho"]) == pytest.approx(4.5**2, abs=1e-2)

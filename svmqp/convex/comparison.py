@@ -1,6 +1,5 @@
 """Whether a dual derived by hand has its primal's optimum, and if not, what the slip may be."""
 
-import math
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -26,8 +25,12 @@ class Comparison(Printable):
 
     @property
     def ok(self) -> bool:
-        """Whether one minimises, the other maximises, and their values are exactly equal."""
-        return self._opposite and self.primal.objective == self.dual.objective
+        """Whether one minimises, the other maximises, and both have the same finite optimum.
+
+        An infeasible primal shows nothing: any unbounded problem would match it.
+        """
+        equal = self.primal.objective == self.dual.objective
+        return self._opposite and self.primal.status == "optimal" and equal
 
     @property
     def _opposite(self) -> bool:
@@ -94,10 +97,12 @@ class Comparison(Printable):
         sides = {"primal": self.primal, "dual": self.dual}
         rows = [(name, proof.status, spelled(proof.objective)) for name, proof in sides.items()]
         notes = [*self.hints, *(self.primal.notes or self.dual.notes)]
+        if self.primal.status != "optimal":
+            return Table("This instance shows nothing about the dual", rows, notes=notes)
         if not self.ok:
             return Table("Primal and dual do not agree", rows, notes=notes)
         notes.append("One instance is evidence, not a derivation. Try others.")
-        if self.primal.objective in (0, math.inf, -math.inf):
+        if self.primal.objective == 0:
             notes.append("This value is weak evidence, as it hides a wrong factor.")
         return Table("Primal and dual agree exactly", rows, notes=notes)
 

@@ -18,7 +18,7 @@ INEQUALITIES = (cp.constraints.Inequality, cp.constraints.NonPos, cp.constraints
 EQUALITIES = (cp.constraints.Equality, cp.constraints.Zero)
 BOUNDS = ("nonneg", "nonpos", "bounds")
 PRODUCT_STEPS = 300  # for each entry of the matrices whose product is P
-TYPED_DIGITS = 15  # a float that needs more is likely the result of rounding
+TYPED_DIGITS = 12  # a float that needs more is likely the result of rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,7 @@ class Form:
     quadratic_terms: str  # their names
     decimal: bool
     long_float: float | None  # a constant that looks rounded, if there is one
+    parameters: dict[int, Array]  # the value that each Parameter had, by its cvxpy id
 
     @cached_property
     def in_floats(self) -> tuple[Array, Array, Array, Array]:
@@ -88,13 +89,17 @@ def standard_form(problem: cp.Problem, decimal: bool) -> Form:
         quadratic_terms=" and ".join(_quadratic_terms(problem.objective.expr, reader)),
         decimal=decimal,
         long_float=max(long_floats, default=None),
+        parameters={p.id: dense(p.value).astype(float) for p in problem.parameters()},
     )
 
 
 def _read_variable(reader: Reader, variable: cp.Variable) -> None:
     """Add its unknowns, and a row for each finite bound among its attributes."""
     name = variable.name()
-    declared = [k for k, v in variable.attributes.items() if v is not None and v is not False]
+    # cvxpy stores a flag as it was given, so it may be np.False_ or 0.
+    declared = [
+        k for k, v in variable.attributes.items() if isinstance(v, list | tuple) or np.any(v)
+    ]
     refused = [attribute for attribute in declared if attribute not in BOUNDS]
     if refused:
         raise InputError(

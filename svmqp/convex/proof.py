@@ -61,7 +61,10 @@ class Proof(Printable):
         return Fraction(form.sense * fraction(value))
 
     def value(self, expression: cp.Expression) -> Fraction | Array:
-        """A variable, or an expression in the variables, at the optimum or where the ray starts."""
+        """A variable, or an expression in the variables, at the optimum or where the ray starts.
+
+        The problem's Parameters have the values for which it was proved.
+        """
         if self.status == "infeasible":
             raise InputError("the problem is infeasible, so its variables have no values")
         if not isinstance(expression, cp.Expression):
@@ -70,6 +73,9 @@ class Proof(Printable):
         for variable in expression.variables():
             values = self.certificate.x[_find(self.form.variables, variable)]
             reader.known[id(variable)] = np.asarray(np.frompyfunc(number, 1, 1)(values))
+        for parameter in expression.parameters():
+            if parameter.id in self.form.parameters:
+                reader.known[id(parameter)] = reader.numbers(self.form.parameters[parameter.id])
         return _exact(np.frompyfunc(lambda entry: entry.constant, 1, 1)(reader.read(expression)))
 
     def multiplier(self, constraint: cp.Constraint) -> Fraction | Array:
@@ -106,7 +112,8 @@ class Proof(Printable):
             rows += [(c.name, _listed(found.multipliers, c)) for c in constraints]
         else:
             rows += [(c.name, _listed(found.multipliers, c)) for c in constraints if c.key]
-        return Table(TITLES[self.status], rows, notes=self.notes)
+        scope = "" if self.form.long_float is None else " (for constants that look rounded)"
+        return Table(TITLES[self.status] + scope, rows, notes=self.notes)
 
 
 def prove(problem: cp.Problem, decimal: bool = True) -> Proof:

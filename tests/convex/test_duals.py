@@ -70,7 +70,7 @@ def test_primal_unknowns_stay_only_where_p_has_no_useful_inverse(P, names):
 @pytest.mark.parametrize("slope", [2, -2])
 def test_only_a_sign_constraint_loses_its_variable(constraints, slope):
     primal = cp.Problem(cp.Minimize(slope * x), constraints)
-    assert convex.compare(primal, convex.dualize(primal)).ok
+    assert convex.prove(convex.dualize(primal)).objective == convex.prove(primal).objective
 
 
 SUM, SQUARE = cp.sum(alpha), cp.sum_squares(X.T @ cp.multiply(alpha, y))
@@ -127,7 +127,7 @@ def test_no_factor_or_constant_is_invented():
 
 def test_a_primal_with_no_optimum():
     hard = svmqp.qp.hard_margin_primal(PROBLEM).problem
-    result = convex.compare(hard, maximise(D, [BALANCE, LOWER]))
-    assert result.ok and "hides" in repr(result)
-    result = convex.compare(hard, maximise(D))
-    assert not result.ok and "The primal is infeasible" in result.hints[0]
+    for dual in (maximise(D, [BALANCE, LOWER]), maximise(cp.sum(alpha), [LOWER]), maximise(D)):
+        result = convex.compare(hard, dual)
+        assert not result.ok and "shows nothing" in repr(result)
+        assert "The primal is infeasible" in result.hints[0]

@@ -169,3 +169,26 @@ def test_a_proof_is_frozen_and_leaves_the_problem_alone(capfd):
         proof.value(first)[0] = 0
     with pytest.raises(FrozenInstanceError):
         proof.objective = 0
+
+
+@pytest.mark.parametrize("flag", ["nonneg", "nonpos", "integer"])
+@pytest.mark.parametrize("false", [False, np.False_, 0])
+def test_a_flag_that_is_false_declares_nothing(flag, false):
+    v = cp.Variable(2, **{flag: false})
+    assert convex.prove(minimise(cp.sum_squares(v - np.array([-1, 1])))).objective == 0
+
+
+def test_a_proof_keeps_the_values_of_its_parameters():
+    C, other = cp.Parameter(value=1.0), cp.Parameter(value=2.0)
+    objective = cp.square(x - C) + C * x
+    proof = convex.prove(minimise(objective))
+    C.value = 3.0
+    assert proof.value(objective) == Fraction(3, 4) and proof.value(other * x) == 1
+
+
+@pytest.mark.parametrize("entry", [3, 7, 34, 89])
+def test_the_title_says_that_cvxpy_has_rounded_an_inverse(entry):
+    v = cp.Variable(2)
+    proof = convex.prove(minimise(cp.matrix_frac(v, np.diag([entry, 1.0])), v[0] >= 1))
+    assert "look rounded" in repr(proof).splitlines()[0]
+    assert "rounded" not in repr(convex.prove(minimise(cp.square(x) / entry, x >= 1)))
