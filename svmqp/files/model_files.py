@@ -64,6 +64,11 @@ def read_model(path: str | os.PathLike[str]) -> LibsvmModel | LiblinearModel | O
         first = file.readline(_FIRST_LINE)
         if first.startswith(("<?xml", "%YAML", "{")):
             return read_opencv(first + file.read())
+        if first.startswith("SVM-light"):
+            raise InputError(
+                "this is a model of SVMlight, which svmqp does not read. Pass its α and b to "
+                "svmqp.audit_solution"
+            )
         lines = _lines(chain([first], file))
         header = _Header(lines)
         if "svm_type" in header:

@@ -186,3 +186,48 @@ def test_a_scale_file_elsewhere(tmp_path):
     data = model, table[["u", "v"]], table["kind"]
     assert audit(*data, C=1).verdict == "mismatch"
     assert audit(*data, C=1, scale=folder / "scaled.scale").ok
+
+
+E1071 = Path(__file__).parents[1] / "fixtures" / "e1071"
+
+
+def two_kinds():
+    table = pd.read_csv(E1071 / "data.csv").query("kind != 'high'")
+    return table[["u", "v"]], table["kind"]
+
+
+def test_e1071_numbers_levels_that_are_unused_or_out_of_order():
+    A, kind = two_kinds()
+    assert_optimal(E1071 / "unused_level.svm", A, kind, C=1, class_weight={"low": 3})
+    report = assert_optimal(E1071 / "reversed_levels.svm", A, np.where(kind == "low", 1, 2), C=1)
+    assert "labels numbered" in report.causes
+
+
+def test_shuffled_labels_are_not_blamed_on_the_features():
+    A, kind = two_kinds()
+    report = audit(E1071 / "reversed_levels.svm", A, np.sort(kind), C=1)
+    assert report.verdict == "mismatch" and "labels" in report.findings[0]
+
+
+def test_the_command_takes_class_weights_by_the_labels_in_the_data(tmp_path):
+    pd.concat(two_kinds(), axis=1).to_csv(data := tmp_path / "two.csv", index=False)
+    line = ["audit", str(E1071 / "unused_level.svm"), str(data), "--C", "1", "--class-weight"]
+    assert [RUNNER.invoke(app, [*line, w]).exit_code for w in ("low=3", "low=1", "x=3")] == [
+        0,
+        1,
+        2,
+    ]
+
+
+def test_a_regression_of_e1071_needs_the_scale_of_its_targets(tmp_path):
+    table = pd.read_csv(E1071 / "data.csv")
+    shutil.copy(E1071 / "regression.scale", tmp_path)
+    model = shutil.copy(E1071 / "regression.svm", tmp_path)
+    with pytest.raises(InputError, match=r"regression\.yscale does not exist.*Rdata\.yscale"):
+        audit(model, table[["u", "v"]], table["target"], C=1, epsilon=0.1)
+
+
+def test_a_model_of_svmlight_is_refused_by_name(tmp_path):
+    (tmp_path / "model").write_text("SVM-light Version V6.02\n0 # kernel type\n")
+    with pytest.raises(InputError, match="SVMlight"):
+        audit(tmp_path / "model", X, PAIR, C=1)

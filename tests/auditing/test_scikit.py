@@ -284,3 +284,44 @@ def test_a_look_alike_is_held_to_its_parameters(name, asked, used):
     model = SVC(**{name: used}).fit(3 * X, PAIR)
     assert audit(model, 3 * X, PAIR).ok
     assert not audit(model.set_params(**{name: asked}), 3 * X, PAIR).ok
+
+
+def test_a_step_that_works_in_place_leaves_the_data_alone():
+    rows, targets = X + 5, TARGET + 5
+    inner = make_pipeline(StandardScaler(copy=False), SVR(**TIGHT))
+    model = TransformedTargetRegressor(inner, transformer=StandardScaler(copy=False))
+    assert_optimal(model.fit(rows.copy(), targets.copy()), rows, targets)
+    assert np.array_equal(rows, X + 5) and np.array_equal(targets, TARGET + 5)
+
+
+@pytest.mark.parametrize("ensemble", [False, True])
+def test_temperature_scaling_with_labels_of_text(ensemble):
+    pytest.importorskip("sklearn", minversion="1.8")
+    model = CalibratedClassifierCV(SVC(), method="temperature", ensemble=ensemble)
+    assert_optimal(model.fit(X, CLASS), X, CLASS)
+
+
+def test_a_frozen_pipeline():
+    assert_optimal(FrozenEstimator(make_pipeline(StandardScaler(), SVC()).fit(X, PAIR)), X, PAIR)
+
+
+@pytest.mark.filterwarnings("ignore:Since Pipeline does not appear")
+def test_the_wrapper_that_drops_the_weights_is_named():
+    model = CalibratedClassifierCV(make_pipeline(StandardScaler(), SVC()), ensemble=False)
+    report = audit(model.fit(X, PAIR, sample_weight=WEIGHTS + 1), X, PAIR, WEIGHTS + 1)
+    assert report.verdict == "wrong" and "CalibratedClassifierCV" in report.findings[0]
+
+
+@pytest.mark.parametrize("kind", [LinearSVC, estimators.LinearSVC])
+def test_balanced_classes_with_sample_weights_in_every_release(kind):
+    rows, y, weights = np.c_[0:6], [0, 0, 1, 0, 1, 1], [1, 1, 5, 1, 5, 5]
+    model = kind(class_weight="balanced", tol=1e-10).fit(rows, y, sample_weight=weights)
+    assert_optimal(model, rows, y, weights)
+
+
+def test_the_advice_for_sgd_one_class_works():
+    rows = datasets.load_iris().data
+    model = linear_model.SGDOneClassSVM(tol=None, random_state=0)
+    assert "learning_rate='constant', eta0=1e-3" in audit(model.fit(rows), rows).findings[0]
+    model.set_params(learning_rate="constant", eta0=1e-3, max_iter=20_000)
+    assert_optimal(model.fit(rows), rows)

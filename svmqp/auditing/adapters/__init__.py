@@ -29,6 +29,8 @@ def claims_of(model: Any, X: Any, y: Any, sample_weight: Any, **settings: Any) -
     """The claims of any model that svmqp knows, or of the model file at a path."""
     if isinstance(model, str | os.PathLike):
         model = read_model(model)
+    while type(model).__name__ == "FrozenEstimator":  # it forwards attributes, but not len()
+        model = model.estimator
     for wrapper, attributes in wrappers.WRAPPERS:
         if all(hasattr(model, name) for name in attributes):
             return wrapper(model, wrappers.Fit(claims_of, X, y, sample_weight, settings))

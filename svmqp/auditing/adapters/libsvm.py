@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from importlib import import_module
+from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -31,11 +32,23 @@ from svmqp.auditing.adapters.layouts import (
     unpacked,
 )
 from svmqp.auditing.claim import Claim, Mismatch
+from svmqp.errors import InputError
 from svmqp.files.model_files import LibsvmModel, read_object, read_scales
 from svmqp.problems.catalogue import MODELS
 from svmqp.problems.kernel import Kernel
 
 REMEDY = "Train with a smaller -e, which is `tolerance` in e1071."
+
+
+class Reading(NamedTuple):
+    """The data as a model may have seen them, and the file's index of their first column.
+
+    `missing_file` is a file of e1071 without which the targets could not be scaled.
+    """
+
+    data: Data
+    base: int
+    missing_file: Path | None = None
 
 
 def from_libsvm(model: Any, X: Any, y: Any, sample_weight: Any, **given: Any) -> Iterator[Claim]:
@@ -52,33 +65,42 @@ def from_libsvm(model: Any, X: Any, y: Any, sample_weight: Any, **given: Any) ->
     parameters = MODELS.named(kind, "libsvm").parameters
     settings, class_weight = chosen(parameters, given, trained and trained.param)
     settings["kernel"] = kernel_named(saved.kernel_type, saved.degree, saved.gamma, saved.coef0)
-    for reading in readings:
+    errors = []
+    for reading, numbered in product(readings, _may_be_numbered(saved, trained, data)):
         try:
-            data, functions, own, notes = _matched(saved, trained, *reading, settings["kernel"])
+            data, functions, own, notes = _matched(
+                saved, trained, reading, numbered, settings["kernel"]
+            )
             break
-        except Mismatch:
-            if reading is readings[-1]:
-                raise
+        except Mismatch as error:
+            errors.append(error)
+    else:
+        raise errors[0]  # that of the likeliest reading
+    if reading.missing_file:
+        raise InputError(
+            f"e1071 has scaled this model's targets too, and {reading.missing_file} does not "
+            "exist. write.svm calls that file Rdata.yscale unless it is given `yscale.file`"
+        )
     if kind == "c_svc":  # the other types ignore -w
         data = replace(data, weights=data.weights * data.factors(class_weight))
     return dual_claims(kind, data, settings, functions, own=own, notes=notes, remedy=REMEDY)
 
 
-def _readings(saved: LibsvmModel, data: Data, scale: Any) -> Iterator[tuple[Data, int]]:
-    """The data as the model may have seen them, and the file's index of their first column.
+def _readings(saved: LibsvmModel, data: Data, scale: Any) -> Iterator[Reading]:
+    """Each way in which the model may have seen the data, the likeliest first.
 
     Only the support vectors can tell whether a scale file that lies nearby is this model's, or
     whether an index 0 was among the rows.
     """
     nearby = saved.path.with_suffix(".scale")
     if scale is not None or nearby.is_file():
-        yield _scaled(data, Path(scale or nearby), saved.svm_type.endswith("svr")), 1
+        yield _scaled(data, Path(scale or nearby), saved.svm_type.endswith("svr"))
     if scale is None:
         for base in (0,) if saved.vectors[:, :1].nnz else (1, 0):
-            yield data, base
+            yield Reading(data, base)
 
 
-def _scaled(data: Data, path: Path, regression: bool) -> Data:
+def _scaled(data: Data, path: Path, regression: bool) -> Reading:
     """The data under e1071's scale file, and under the .yscale file beside it."""
     centre, scale = read_scales(path)
     X = dense(data.X).copy()
@@ -86,10 +108,13 @@ def _scaled(data: Data, path: Path, regression: bool) -> Data:
     if len(columns) == len(centre):
         X[:, columns] = (X[:, columns] - centre) / scale
         data = replace(data, X=X)
-    if len(centre) and regression and path.with_suffix(".yscale").is_file():
-        centre, scale = read_scales(path.with_suffix(".yscale"))
-        data = replace(data, y=(data.targets() - centre[:1].sum()) / scale[:1].prod())
-    return data
+    if not (regression and len(centre)):
+        return Reading(data, 1)
+    of_targets = path.with_suffix(".yscale")
+    if not of_targets.is_file():
+        return Reading(data, 1, missing_file=of_targets)
+    centre, scale = read_scales(of_targets)
+    return Reading(replace(data, y=(data.targets() - centre[:1].sum()) / scale[:1].prod()), 1)
 
 
 def _scaled_columns(X: Array, centre: Array, scale: Array) -> list[int]:
@@ -107,9 +132,10 @@ def _scaled_columns(X: Array, centre: Array, scale: Array) -> list[int]:
 
 
 def _matched(
-    saved: LibsvmModel, trained: Any, data: Data, base: int, kernel: Kernel
+    saved: LibsvmModel, trained: Any, reading: Reading, numbered: bool, kernel: Kernel
 ) -> tuple[Data, list[Function], Array | None, tuple[str, ...]]:
     """The data with the model's classes, its functions, its own f on a sample, and notes."""
+    data, base = reading.data, reading.base
     own, vectors, weighted = None, None, np.flatnonzero(data.weights > 0)
     if kernel.precomputed:
         data, support = _by_serial(saved, data)
@@ -123,7 +149,7 @@ def _matched(
                 raise Mismatch(NO_ROWS)
         else:
             support = weighted[matched_rows(vectors, data.X[weighted])]
-    labels, notes = _labels(saved, data, support)
+    labels, notes = _classes(saved, data, support) if numbered else (saved.labels, ())
     data = Data.of(data.X, data.y, data.weights, labels)
     if vectors is not None and trained:
         own = _predicted_values(trained, data.X[data.sample], base, len(saved.rho))
@@ -149,18 +175,26 @@ def _by_serial(saved: LibsvmModel, data: Data) -> tuple[Data, Array]:
     return replace(data, X=K), np.array(support, int)
 
 
-def _labels(saved: LibsvmModel, data: Data, support: Array) -> tuple[list[Any], tuple[str, ...]]:
-    """The classes of y in the file's order. e1071 and `export_libsvm` write only their numbers."""
-    if not saved.labels:
-        return [], ()
-    y, k, first = as_labels(data.y, len(data.weights)), len(saved.labels), min(saved.labels)
-    numbered = first in (0, 1) and sorted(saved.labels) == list(range(first, first + k))
-    if not numbered or set(saved.labels) <= set(y.tolist()) or not saved.counts.all():
-        return saved.labels, ()
+def _may_be_numbered(saved: LibsvmModel, trained: Any, data: Data) -> list[bool]:
+    """Whether to take the file's labels as values of y (False), or as numbers of classes (True).
+
+    `export_libsvm` numbers the classes from 0. e1071 numbers a factor's levels from 1, unused
+    ones included, so its label 1 may even stand for y = 2.
+    """
+    if not saved.labels or min(saved.labels) < 0 or not saved.counts.all():
+        return [False]
+    if not set(saved.labels) <= set(as_labels(data.y, len(data.weights)).tolist()):
+        return [True]
+    return [False] if trained or 0 in saved.labels else [False, True]
+
+
+def _classes(saved: LibsvmModel, data: Data, support: Array) -> tuple[list[Any], tuple[str, ...]]:
+    """For each label of the file, the class in y of most of its support vectors, and a note."""
+    y = as_labels(data.y, len(data.weights))
     groups = np.split(y[support], np.cumsum(saved.counts)[:-1])
     labels = [Counter(group.tolist()).most_common(1)[0][0] for group in groups]
-    if len(set(labels)) < k:
-        return saved.labels, ()
+    if len(set(labels)) < len(labels):
+        raise Mismatch(NO_ROWS)
     return labels, (f"labels numbered: the file's {show(saved.labels)} are {show(labels)} in y.",)
 
 

@@ -28,6 +28,9 @@ from svmqp.problems.frame import scale_gamma
 FULL_PENALTY_FROM = (1, 9)
 """Before this release SGDOneClassSVM charged half as much for ‖w‖², which doubled its f."""
 
+WEIGHTED_BALANCE_FROM = (1, 7)
+"""Before this release LinearSVC's "balanced" counted the rows of a class, and not their weight."""
+
 
 def from_kernel_model(
     model: Any, X: Any, y: Any, sample_weight: Any, **given: Any
@@ -109,14 +112,11 @@ def from_linear_one_class(
     model: Any, X: Any, y: Any, sample_weight: Any, **given: Any
 ) -> Iterator[Claim]:
     """SGDOneClassSVM, whose loss is a mean over the n rows, whatever their weights."""
-    import sklearn
-
     if not model.fit_intercept:
         raise InputError("cannot audit fit_intercept=False: it is not a problem svmqp states")
     data = _data(model, X, None, sample_weight, given)
     problem = build("one_class", data.X, None, data.weights, nu=model.nu / data.weights.mean())
-    version = tuple(int(part) for part in re.findall(r"\d+", sklearn.__version__)[:3])
-    scale = 2 if version < FULL_PENALTY_FROM else 1
+    scale = 2 if _version() < FULL_PENALTY_FROM else 1
     own = _own_values(model, X, data)
     yield Claim(
         problem,
@@ -128,12 +128,20 @@ def from_linear_one_class(
     )
 
 
+def _version() -> tuple[int, ...]:
+    import sklearn
+
+    return tuple(int(part) for part in re.findall(r"\d+", sklearn.__version__)[:3])
+
+
 def _stopping(model: Any) -> dict[str, Any]:
     """Whether a linear model ran out of iterations, and how to make it go on."""
     capped = np.max(getattr(model, "n_iter_", 0)) >= getattr(model, "max_iter", np.inf)
     remedy = "Raise max_iter." if capped else "Lower tol, and raise max_iter."
     if hasattr(model, "learning_rate"):
         remedy = "SGD nears the optimum slowly: set tol=None, and raise max_iter."
+        if hasattr(model, "nu"):  # under its default learning rate, more epochs do not help
+            remedy = "Give SGD learning_rate='constant', eta0=1e-3, tol=None and a larger max_iter."
     return {"capped": bool(capped), "remedy": remedy}
 
 
@@ -179,7 +187,9 @@ def _class_weights(model: Any, data: Data) -> Any:
         for counted in (np.ones(len(data.y)), data.weights)
     ]
     if hasattr(model, "intercept_scaling"):  # LinearSVC counts a class by its weight
-        readings.reverse()
+        own = hasattr(model, "solutions_")
+        if own or _version() >= WEIGHTED_BALANCE_FROM:
+            readings.reverse()
     factors = _confirmed(getattr(model, "class_weight_", None), readings)
     return dict(zip(data.labels, np.asarray(factors, float).tolist()))
 

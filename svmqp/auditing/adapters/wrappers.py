@@ -1,5 +1,6 @@
 """scikit-learn's estimators that hold SVMs. Each works out what its SVMs were fitted on."""
 
+import copy
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -61,7 +62,7 @@ def _pipeline(model: Any, fit: Fit) -> list[Claim]:
     if len(model) == 1 or not model.__sklearn_is_fitted__():
         return fit.claims(model[-1])
     try:
-        X = model[:-1].transform(fit.X)
+        X = model[:-1].transform(copy.deepcopy(fit.X))  # a step may have copy=False
     except ValueError as error:
         raise Mismatch(f"the Pipeline rejects X ({error})") from None
     hint = (
@@ -91,22 +92,42 @@ def _one_vs_one(model: Any, fit: Fit) -> Iterator[Claim]:
 
 
 def _calibrated(model: Any, fit: Fit) -> Iterator[Claim]:
-    from sklearn.model_selection import check_cv
-
-    inner, y = (
-        [part.estimator for part in model.calibrated_classifiers_],
-        _require_classes(model, fit),
-    )
+    inner = [part.estimator for part in model.calibrated_classifiers_]
+    y = _require_classes(model, fit)
     if type(inner[0]).__name__ == "FrozenEstimator":
         hint = "A frozen model is audited on its own training rows, not on those that calibrate it"
-        yield from fit.claims(inner[0].estimator, hint)
+        yield from fit.claims(inner[0], hint)
         return
-    if not model.ensemble or model.cv == "prefit":
+    if model.cv == "prefit":
         yield from fit.claims(inner[0])
         return
+    if model.method == "temperature" and y.dtype.kind in "OU":
+        y = np.searchsorted(model.classes_, y)  # that method alone numbers labels that are text
+    fit, notes = replace(fit, y=y), _lost_weights(inner[0], fit)
+    claims = _folds(model, inner, fit) if model.ensemble else fit.claims(inner[0])
+    yield from (replace(claim, notes=(*notes, *claim.notes)) for claim in claims)
+
+
+def _lost_weights(inner: Any, fit: Fit) -> list[str]:
+    """A note if CalibratedClassifierCV cannot have passed the weights on, as to a Pipeline."""
+    from sklearn import get_config
+    from sklearn.utils.validation import has_fit_parameter
+
+    passed_on = has_fit_parameter(inner, "sample_weight") or get_config()["enable_metadata_routing"]
+    if fit.sample_weight is None or passed_on:
+        return []
+    return [
+        f"weights not passed on: CalibratedClassifierCV gives a {type(inner).__name__} no "
+        "sample_weight, so the SVM never saw them. Enable scikit-learn's metadata routing."
+    ]
+
+
+def _folds(model: Any, inner: list[Any], fit: Fit) -> Iterator[Claim]:
+    from sklearn.model_selection import check_cv
+
     hint = "Its folds can be made again only if `cv` has no groups, and shuffles by a fixed seed"
     try:
-        folds = list(check_cv(model.cv, y, classifier=True).split(fit.X, y))
+        folds = list(check_cv(model.cv, fit.y, classifier=True).split(fit.X, fit.y))
     except ValueError as error:
         raise Mismatch(f"{error} {hint}") from None
     if len(folds) != len(inner):
@@ -117,7 +138,7 @@ def _calibrated(model: Any, fit: Fit) -> Iterator[Claim]:
 
 def _transformed_target(model: Any, fit: Fit) -> list[Claim]:
     try:
-        y = model.transformer_.transform(np.asarray(fit.y, dtype=float).reshape(-1, 1))
+        y = model.transformer_.transform(np.array(fit.y, dtype=float).reshape(-1, 1))
     except ValueError as error:
         raise Mismatch(f"its transformer rejects y ({error})") from None
     return replace(fit, y=np.ravel(y)).claims(model.regressor_)
