@@ -13,6 +13,7 @@ from svmqp._util.arrays import Matrix
 from svmqp._util.display import Table, printable
 from svmqp.cli.command import command, progress, report
 from svmqp.cli.options import Json, Source, check_outputs, option
+from svmqp.cli.records import print_notes
 from svmqp.errors import InputError
 from svmqp.files.atomic import write_atomically
 from svmqp.files.dataset import Data, numbered
@@ -54,9 +55,10 @@ def audit(
     kind = getattr(saved, "svm_type", None) or getattr(saved, "solver_type", "")
     unlabelled = kind in ("one_class", "ONECLASS_SVM")
     data = source.read("classes" if saved.labels else "nothing" if unlabelled else "numbers")
+    print_notes(data)
     settings: dict[str, Any] = {"C": C, "nu": nu, "epsilon": epsilon}
     if class_weight:
-        settings["class_weight"] = dict(map(_weight, class_weight))
+        settings["class_weight"] = dict(_weight(text, data) for text in class_weight)
     if free:
         settings["intercept"] = "free"
     if scale:
@@ -83,12 +85,16 @@ def record(result: "Audit") -> dict[str, Any]:
     return {name: getattr(result, name) for name in names} | {"parts": parts}
 
 
-def _weight(text: str) -> tuple[int, float]:
-    label, _, weight = text.partition("=")
+def _weight(text: str, data: Data) -> tuple[Any, float]:
+    """LABEL=NUMBER, where the label is a class in DATA or a whole number."""
+    label, _, weight = text.rpartition("=")
+    classes = {str(known): known for known in set(np.ravel(np.asarray(data.y)).tolist())}
     try:
-        return int(label), float(weight)
+        return classes[label] if label in classes else int(label), float(weight)
     except ValueError:
-        raise InputError(f"--class-weight must be as in 1=2.5, got {text!r}") from None
+        raise InputError(
+            f"--class-weight must be a class and its weight, as in 1=2.5, got {text!r}"
+        ) from None
 
 
 app = typer.Typer(help="Test another solver on cases with known answers.", no_args_is_help=True)

@@ -34,11 +34,17 @@ class Source(Layout):
         str,
         typer.Argument(
             metavar="DATA",
-            help="A CSV, TSV, xlsx or LIBSVM file, also as .gz or .bz2, or sample:NAME.",
+            help="A CSV, TSV, xlsx, ARFF, .mat, .npy, .npz or LIBSVM file, or sample:NAME.",
         ),
     ]
     target: Annotated[
         str | None, option("--target", "COLUMN", "The labels: a name or number. Default: the last.")
+    ] = None
+    labels: Annotated[
+        str | None, option("--labels", "FILE", "The labels, if they are in a file of their own.")
+    ] = None
+    arrays: Annotated[
+        str | None, option("--arrays", "X,Y", "Which arrays of a .mat or .npz file to read.")
     ] = None
     features: Annotated[
         str | None, option("--features", "COLUMNS", "Use only these, as in age,3,5-9.")
@@ -62,6 +68,11 @@ class Source(Layout):
     index_base: Annotated[
         int | None, option("--index-base", "0|1", "The first index in LIBSVM text.", min=0, max=1)
     ] = None
+
+    @property
+    def files(self) -> list[str]:
+        """The files that are read."""
+        return [self.data] if self.labels is None else [self.data, self.labels]
 
     def read(self, wanted: Wanted = "classes", trained: Columns | None = None) -> Data:
         """The data. The arguments are those of `read_data`."""

@@ -15,7 +15,7 @@ from svmqp._util.display import printable, show
 from svmqp.cli.command import command, report
 from svmqp.cli.model import wanted_by
 from svmqp.cli.options import Json, Source, check_outputs, option
-from svmqp.cli.records import score
+from svmqp.cli.records import print_notes, score
 from svmqp.errors import InputError
 from svmqp.files.atomic import write_atomically
 from svmqp.files.dataset import Data, Wanted, tidy
@@ -38,10 +38,11 @@ def predict(
     """Write predictions and decision values as CSV, and score them if DATA has labels."""
     from svmqp.files.saved import load
 
-    check_outputs([output], saved, source.data)
+    check_outputs([output], saved, *source.files)
     result = load(saved)
     wanted = wanted_by(solutions_of(result)[0]._about.model)
     data = _read(source, result, wanted)
+    print_notes(data)
     values = _decision_values(result, data.X)
     if isinstance(result, OneVsOne):
         predictions = result._winners(values)
@@ -76,6 +77,7 @@ def _read(source: Source, result: Solution | OneVsOne, wanted: Wanted) -> Data:
     if not classes or data.y is None:
         return data
     known = {tidy(str(label)) if text else label: label for label in classes}
+    known |= {label: label for label in classes}  # ARFF keeps the spaces in a declared class
     found = [str(label) if text else label for label in data.y.tolist()]
     for label in dict.fromkeys(found):
         if label not in known:

@@ -5,11 +5,12 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import typer
 
 from svmqp._util.arrays import Array
-from svmqp._util.display import Table, show
+from svmqp._util.display import Table, printable, show
 from svmqp.files.dataset import Data, Wanted
-from svmqp.multiclass import OneVsOne
+from svmqp.multiclass import OneVsOne, solutions_of
 from svmqp.problems.frame import Scaling
 from svmqp.solving.solution import Solution
 
@@ -22,6 +23,9 @@ _VALUES = (
 )
 
 _NEARLY_ALL = 0.9999
+
+PRINTED_FEATURES, PRINTED_PAIRS = 60, 6
+"""The size up to which `svmqp solve` lists w."""
 
 
 def result_record(result: Solution | OneVsOne) -> dict[str, Any]:
@@ -41,8 +45,13 @@ def proof_record(proof: "Proof") -> dict[str, Any]:
 
 
 def data_record(data: Data, scaling: Scaling | None) -> dict[str, Any]:
-    """Which columns were used, and how they were scaled."""
-    return {"features": data.feature_names, "target": data.target_name, "scaling": scaling}
+    """Which columns were used, how they were scaled, and what was skipped."""
+    return {
+        "features": data.feature_names,
+        "target": data.target_name,
+        "scaling": scaling,
+        "data_notes": data.notes,
+    }
 
 
 def data_table(data: Data, wanted: Wanted, scaling: Scaling | None) -> Table:
@@ -57,9 +66,32 @@ def data_table(data: Data, wanted: Wanted, scaling: Scaling | None) -> Table:
     if scaling is not None:
         how = "mean 0, variance 1" if scaling.mean.any() else "variance 1, not moved"
         rows.append(("standardized", f"{how}; w and b apply to these values"))
+    rows += [("note", note) for note in data.notes]
     if note := _variance_note(data):
         rows.append(("note", note))
     return Table(f"Data: {data.X.shape[0]} × {data.X.shape[1]}", rows)
+
+
+def weights_tables(result: Solution | OneVsOne, data: Data) -> list[Table]:
+    """All of w by the features' names, with a column for each pair of classes, if that is short."""
+    solutions, d = solutions_of(result), result.columns.width
+    if not solutions[0]._about.kernel.linear:
+        return []
+    if d > PRINTED_FEATURES or len(solutions) > PRINTED_PAIRS:
+        return [Table("For all of w, pass --json.", [])]
+    word, first = ("column", 1) if data.index_base is None else ("index", data.index_base)
+    names = data.feature_names or [f"{word} {j}" for j in range(first, first + d)]
+    header = ["w"]
+    if isinstance(result, OneVsOne):
+        header = [f"{show(low)} vs {show(high)}" for low, high in result.pairs]
+    rows = list(zip(names, *(np.asarray(solution.w).tolist() for solution in solutions)))
+    return [Table("w, by feature", rows, ["feature", *header])]
+
+
+def print_notes(data: Data) -> None:
+    """Say on stderr what was skipped, for a command that prints no `data_table`."""
+    for note in data.notes:
+        typer.echo(f"svmqp: {printable(note)}", err=True)
 
 
 def _variance_note(data: Data) -> str | None:

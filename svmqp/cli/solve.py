@@ -15,7 +15,14 @@ from svmqp._util.inputs import as_choice
 from svmqp.cli.command import command, progress, report
 from svmqp.cli.model import Model, labelled
 from svmqp.cli.options import Json, Plot, Solver, Source, check_outputs, option
-from svmqp.cli.records import data_record, data_table, proof_record, result_record, score
+from svmqp.cli.records import (
+    data_record,
+    data_table,
+    proof_record,
+    result_record,
+    score,
+    weights_tables,
+)
 from svmqp.errors import InputError
 from svmqp.files.atomic import write_atomically
 from svmqp.files.dataset import Data
@@ -48,7 +55,7 @@ def solve(
     source: Source,
 ) -> None:
     """Find the optimum and verify it. More than two classes go one against one."""
-    check_outputs([save, export, plot], source.data)
+    check_outputs([save, export, plot], *source.files)
     if with_data and not save:
         raise InputError("--with-data applies only to --save FILE")
     data = model.read(source)
@@ -67,6 +74,7 @@ def solve(
         result = _through_cvxpy(model, data, solver) if solver else model.fit(data, update)
     record = result_record(result) | data_record(data, result.columns.scaling) | record
     shown = [data_table(data, model.wanted, result.columns.scaling), *shown, result]
+    shown += weights_tables(result, data)
     solutions = solutions_of(result)
     shown += [result.kkt] if isinstance(result, Solution) else []
     if len(solutions) * data.X.shape[0] <= limits.SCORED_VALUES:
@@ -107,7 +115,7 @@ def compare(
     *, model: Model, solver: Solver = None, plot: Plot = None, as_json: Json = False, source: Source
 ) -> None:
     """Solve the primal and the dual QP with cvxpy, side by side."""
-    check_outputs([plot], source.data)
+    check_outputs([plot], *source.files)
     data = model.read(source)
     check_plot(plot, data, len(model.classes(data)))
     problem, scaling = model.stated(data)
@@ -151,7 +159,7 @@ def explain(
     from svmqp.solving.proof import prove
     from svmqp.teaching import explanation
 
-    check_outputs([markdown, latex], source.data)
+    check_outputs([markdown, latex], *source.files)
     if every_c and (support is not None or markdown or latex):
         raise InputError("--path does not go with --support, --markdown or --latex")
     try:

@@ -159,7 +159,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if not callable(self.kernel):
             return np.asarray(self._result.decision_function(validated(self, X, reset=False)))
-        if getattr(self, "_probe", None) is not None:  # a pickle of 0.2.0 has none
+        if hasattr(self, "_probe"):  # a pickle of 0.2.0 has none
             name = Function(self.kernel)
             require_same_values(name, self._probe, self._gram_of_some_support_vectors())
         return self._values_by_function(X, self._result)
@@ -185,10 +185,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             whole[:, self.support_] = dense(K)
         return whole
 
-    def _gram_of_some_support_vectors(self) -> Array | None:
+    def _gram_of_some_support_vectors(self) -> Array:
         """The values by which `predict` sees that the kernel function has changed since `fit`."""
         if not len(self.support_):
-            return None
+            return np.zeros((1, 1))
         rows = _safe_indexing(self._support_samples, probed_rows(len(self.support_)))
         return dense(self.kernel(rows, rows))
 
@@ -210,7 +210,6 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             self.shape_fit_ = getattr(X, "shape", checked.shape[:1])
             self._support_samples = deepcopy(_safe_indexing(_indexable(X), self.support_))
             self._probe = self._gram_of_some_support_vectors()
-        if callable(self.kernel):
             self._require_same_f(X, checked, result)
         self._result: Any = result
 

@@ -3,6 +3,10 @@
 import os
 import secrets
 import shutil
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from svmqp.errors import InputError
@@ -15,7 +19,8 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
         if Path(path).exists() and not Path(path).is_file():  # renaming would destroy a pipe
             Path(path).write_bytes(data)
         else:
-            _replace(Path(os.path.realpath(path)), data)
+            with _sigterm_deferred():
+                _replace(Path(os.path.realpath(path)), data)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
@@ -32,3 +37,20 @@ def _replace(target: Path, data: bytes) -> None:
         temporary.replace(target)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def _sigterm_deferred() -> Iterator[None]:
+    """Let SIGTERM end the process only after the block, as by default it would skip any cleanup."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    if not in_main_thread or signal.getsignal(signal.SIGTERM) != signal.SIG_DFL:
+        yield  # only the main thread may set a handler, and a program's own one stays
+        return
+    received = []
+    signal.signal(signal.SIGTERM, lambda *_: received.append(True))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(signal.SIGTERM)

@@ -21,6 +21,9 @@ HEAD = 50
 SEPARATORS = {"\t": rb"(?<![,;])\t(?![,;])", ";": b";", "|": rb"\|", ",": b",", " ": rb"\S\s+\S"}
 """Each with its pattern. The comma comes late, as it may be a decimal mark."""
 
+COMMENT = r"\s*[#%]+(\s|$)"
+"""How a comment starts. Without the space it may be a name or a label, such as #3."""
+
 _PADDING = 1_000_000  # empty cells that may be added to short rows, whatever the file's size
 
 
@@ -29,7 +32,8 @@ class Cells:
     """The `columns` of a table, each of shape (n,), and the numbers of its `rows` in the file.
 
     A cell is a number or text, and "" if empty. `names` is the header, once it has been taken off.
-    `faults` says, by position, why a column cannot be used.
+    `faults` says, by position, why a column cannot be used. `declared` has an entry for each
+    column of ARFF that is not numeric: its nominal values, or none if it holds strings or dates.
     """
 
     columns: list[Array]
@@ -37,6 +41,7 @@ class Cells:
     names: tuple[str, ...] = ()
     separator: str | None = None
     faults: dict[int, str] = field(default_factory=dict)
+    declared: dict[int, tuple[str, ...]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, columns: Iterable[Array], first_row: int = 1) -> Self:
@@ -49,6 +54,11 @@ class Cells:
         if not kept.size:
             raise InputError("there are no rows of data")
         return cls([column[kept] for column in columns], first_row + kept)
+
+    def below(self, count: int) -> Self:
+        """The cells without their first `count` rows."""
+        columns = [column[count:] for column in self.columns]
+        return replace(self, columns=columns, rows=self.rows[count:])
 
     @property
     def positions(self) -> range:
@@ -86,8 +96,9 @@ class Delimited:
 
     def __init__(self, text: str, separator: str | None) -> None:
         lines = text.encode().removesuffix(b"\n").split(b"\n")
-        self.separator = _separator(lines, separator)
+        self.text, self.separator = text, _separator(lines, separator)
         rows = _rows(lines, self.separator)
+        self.last_lines = [end for end, _ in rows]
         self.lengths = np.array([length for _, length in rows])
         self.width = int(self.lengths.max(initial=1))
         if self.width * len(rows) > _PADDING + 20 * len(text):
@@ -108,22 +119,23 @@ class Delimited:
         """
         import pandas as pd
 
-        # pandas warns of columns with mixed types, and since 3.1 of `float_precision`, without
-        # which its earlier versions lose the last digit.
+        # Before 3.1, which deprecates this option, pandas loses a float's last digit without it.
+        old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+        every_digit = {"float_precision": "round_trip"} if old else {}
         try:
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 reader = pd.read_csv(
                     io.BytesIO(self.content),
                     sep=r"\s+" if self.separator == " " else self.separator,
                     names=range(self.width),
                     dtype=dict.fromkeys(set(range(self.width)) - set(numeric), object),
                     decimal=mark or ".",
-                    float_precision="round_trip",
                     na_values={j: [""] for j in numeric},
                     keep_default_na=False,
                     skip_blank_lines=False,
                     skipinitialspace=True,
                     iterator=True,
+                    **every_digit,
                 )
                 if skip:
                     reader.read(skip)  # `skiprows` has other rules for quotes
@@ -136,12 +148,24 @@ class Delimited:
             return self.cells(skip, count, safe, mark)
         return replace(cells, separator=self.separator)
 
+    def without_rows(self, count: int) -> str:
+        """The text with its first `count` rows blank."""
+        return blank_lines(self.text, self.last_lines[count - 1] + 1)
+
     def short_rows(self, cells: Cells) -> list[int]:
         """The rows that end before a filled column which most rows reach."""
         lengths = self.lengths[cells.rows - 1]
         last = max(j for j, column in enumerate(cells.columns) if filled(column).any())
         usual = np.quantile(lengths, 0.5, method="higher")
         return list(cells.rows[lengths < min(last + 1, usual)])
+
+
+def blank_lines(text: str, count: int) -> str:
+    """The text with its first `count` lines blank, which keeps the numbers of the others right."""
+    *skipped, rest = text.split("\n", count)
+    if len(skipped) < count or not rest or rest.isspace():
+        raise InputError("there are no rows of data")
+    return "\n" * count + rest
 
 
 def _is_safe(column: Array, mark: str | None) -> bool:
@@ -181,7 +205,9 @@ def _separator(lines: list[bytes], given: str | None) -> str:
         if len(given.encode()) != 1 or given in '"\n\r':
             raise InputError(f"--separator must be an ASCII character, tab or space, got {given!r}")
         return given
-    head = [re.sub(rb'"[^"]*"', b"x", line) for line in islice(filter(bytes.strip, lines), HEAD)]
+    used = (line for line in lines if line.strip() and not re.match(COMMENT.encode(), line))
+    head = [re.sub(rb'"[^"]*"', b"x", line) for line in islice(used, HEAD)]
+    head = head[(len(head) - 1) // 2 :]  # the earlier lines may be titles
     for separator, pattern in SEPARATORS.items():
         if 2 * sum(bool(re.search(pattern, line)) for line in head) > len(head):
             return separator

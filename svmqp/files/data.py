@@ -1,21 +1,29 @@
-"""Read DATA: a table, LIBSVM text or a sample. What is ambiguous is refused, never guessed."""
+"""Read DATA in any of its formats. What is ambiguous is refused, never guessed."""
 
 import bz2
 import gzip
+import re
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from svmqp._util.inputs import as_choice
 from svmqp.errors import InputError
-from svmqp.files.cells import Delimited
-from svmqp.files.dataset import Data, Layout, Wanted
-from svmqp.files.formats import arff_cells, is_arff, matlab_cells, sample_cells, workbook_cells
+from svmqp.files.arff import arff_cells, is_arff
+from svmqp.files.arrays import ONLY_ARRAY, array_cells, is_array_file, vector_cells
+from svmqp.files.cells import Cells, Delimited, blank_lines
+from svmqp.files.dataset import Data, Layout, Wanted, noted
+from svmqp.files.formats import sample_cells, workbook_cells
+from svmqp.files.label_file import with_labels
 from svmqp.files.libsvm_data import is_libsvm, read_libsvm
-from svmqp.files.tables import read_delimited, read_table
+from svmqp.files.tables import read_delimited, read_sheet, read_table
 from svmqp.problems.frame import Columns
 
-GZIP, BZIP2, ZIP, XLS, MATLAB = b"\x1f\x8b", b"BZh", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"MATLAB "
+GZIP, BZIP2, ZIP, XLS = b"\x1f\x8b", b"BZh", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+
+_EXCEL_SEPARATOR = re.compile(r'(?i)\n*"?sep=(.)"?\n')
 
 
 def read_data(
@@ -24,39 +32,89 @@ def read_data(
     wanted: Wanted = "classes",
     trained: Columns | None = None,
 ) -> Data:
-    """The rows of a CSV, TSV, xlsx, ARFF, MATLAB or LIBSVM file, or of "sample:NAME".
+    """The rows of a CSV, TSV, xlsx, ARFF, MATLAB, NumPy or LIBSVM file, or of "sample:NAME".
 
     The content decides the format, not the extension. With `trained` the columns are matched to
     those of the training data, and the target may be absent.
     """
     layout = layout or Layout()
     as_choice("--decimal", layout.decimal or ".", ".", ",")
+    arrays = [] if layout.arrays is None else [name.strip() for name in layout.arrays.split(",")]
+    if len(arrays) > 2:
+        raise InputError(f"--arrays names X, or X and y, got {layout.arrays!r}")
+    if layout.labels is None:
+        with _naming(source):
+            return _read_source(source, arrays, layout, wanted, trained)
+    if wanted == "nothing" or layout.target == "none":
+        raise InputError("--labels does not go with --target none, or a model that has no labels")
+    with _naming(source):
+        data = _read_source(source, arrays[:1], replace(layout, target="none"), wanted, trained)
+    with _naming(layout.labels):
+        return with_labels(data, _label_cells(arrays[1:], layout), layout, wanted)
+
+
+@contextmanager
+def _naming(source: str | Path) -> Iterator[None]:
     try:
-        if str(source).startswith("sample:"):
-            cells = sample_cells(str(source).removeprefix("sample:"))
-            return read_table(cells, layout, wanted, trained)
-        return _read_file(Path(source), layout, wanted, trained)
+        yield
     except InputError as error:
         raise error.with_message(f"{source}: {error}") from None
 
 
-def _read_file(path: Path, layout: Layout, wanted: Wanted, trained: Columns | None) -> Data:
-    content = _decompressed(path)
+def _read_source(
+    source: str | Path, arrays: list[str], layout: Layout, wanted: Wanted, trained: Columns | None
+) -> Data:
+    is_sample = str(source).startswith("sample:")
+    content = b"" if is_sample else _decompressed(Path(source))
+    if is_array_file(content):
+        return _read_arrays(content, arrays, layout, wanted, trained)
+    if arrays and layout.labels is None:
+        raise InputError("--arrays applies only to a .mat or .npz file")
+    if is_sample:
+        return read_table(
+            sample_cells(str(source).removeprefix("sample:")), layout, wanted, trained
+        )
     if content.startswith(XLS):
         raise InputError("this is an .xls file, or has a password. Save it as plain .xlsx or CSV")
     if content.startswith(ZIP):
-        return read_table(workbook_cells(content, layout), layout, wanted, trained)
-    if content.startswith(MATLAB) and b"MAT-file" in content[:20]:
-        cells = matlab_cells(content)
-        layout = replace(layout, header=False, target=layout.target or str(len(cells.columns)))
-        return read_table(cells, layout, wanted, trained)
+        return read_sheet(workbook_cells(content, layout), layout, wanted, trained)
     text = _decoded(content, layout)
+    del content  # which may be long
     if is_arff(text):
         return read_table(arff_cells(text), replace(layout, header=False), wanted, trained)
     if is_libsvm(text):
         return read_libsvm(text, layout, wanted, trained)
-    del content  # which may be long
+    if line := _EXCEL_SEPARATOR.match(text):
+        layout = replace(layout, separator=layout.separator or line[1])
+        table = Delimited(blank_lines(text, line[0].count("\n")), layout.separator)
+        note = f"took the separator from {line[0].strip()!r}, and skipped that row"
+        return noted(read_delimited(table, layout, wanted, trained), note)
     return read_delimited(Delimited(text, layout.separator), layout, wanted, trained)
+
+
+def _read_arrays(
+    content: bytes, named: list[str], layout: Layout, wanted: Wanted, trained: Columns | None
+) -> Data:
+    """X and y, or one matrix, which is a table without a header."""
+    cells, names = array_cells(content, named, with_y=layout.labels is None)
+    target = layout.target or (str(len(cells.columns)) if len(names) == 2 else None)
+    data = read_table(cells, replace(layout, header=False, target=target), wanted, trained)
+    if len(names) == 1 and data.y is not None and layout.target is None:
+        return noted(data, "read one matrix as a table, with the target in its last column")
+    return data if names == [ONLY_ARRAY] else noted(data, f"read {' and '.join(names)}")
+
+
+def _label_cells(named: list[str], layout: Layout) -> Cells:
+    """The cells of the file that --labels names."""
+    content = _decompressed(Path(layout.labels or ""))
+    if is_array_file(content):
+        return vector_cells(content, named)
+    layout = replace(layout, skip_rows=0, sheet=None)
+    if content.startswith(ZIP):
+        return workbook_cells(content, layout)
+    text = _decoded(content, layout)
+    only_words = not re.search(r"\d", text)  # then a space is part of a label, as in "not spam"
+    return Delimited(text, layout.separator or ("," if only_words else None)).cells(0, None)
 
 
 def _decompressed(path: Path) -> bytes:
@@ -85,7 +143,4 @@ def _decoded(content: bytes, layout: Layout) -> str:
     if "\0" in text:
         row = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(f"row {row} holds a zero byte, which text does not. {advice}")
-    *skipped, rest = text.split("\n", layout.skip_rows)
-    if len(skipped) < layout.skip_rows or not rest or rest.isspace():
-        raise InputError("there are no rows of data")
-    return "\n" * len(skipped) + rest  # blank rows keep the numbers of the others right
+    return blank_lines(text, layout.skip_rows)

@@ -3,7 +3,8 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Literal
 
 from svmqp import limits
@@ -21,6 +22,8 @@ class Layout:
     """What settles an ambiguous file. Each field is the command-line option of the same name."""
 
     target: str | None = None
+    labels: str | Path | None = None
+    arrays: str | None = None
     features: str | None = None
     ignore: str | None = None
     header: bool | None = None
@@ -38,7 +41,8 @@ class Data:
     """X, shape (n, d), dense or sparse, and y, shape (n,), if the file has a target.
 
     Without a header there are `feature_names` only if columns were picked: "column 3" in a table
-    and "index 3" in LIBSVM text. `index_base` is the first index of LIBSVM text.
+    and "index 3" in LIBSVM text. `index_base` is the first index of LIBSVM text. `notes` say what
+    was skipped, and which arrays were read.
     """
 
     X: Matrix
@@ -46,6 +50,12 @@ class Data:
     feature_names: tuple[str, ...] | None = None
     target_name: str | None = None
     index_base: int | None = None
+    notes: tuple[str, ...] = ()
+
+
+def noted(data: Data, note: str) -> Data:
+    """`data` with this note before its others."""
+    return replace(data, notes=(note, *data.notes))
 
 
 def numbered(trained: Columns, word: str) -> list[int] | None:

@@ -1,28 +1,20 @@
-"""The cells of the formats that another library reads: xlsx, ARFF, MATLAB and the samples."""
+"""The cells of an xlsx workbook, and of the samples."""
 
 import io
-import re
 import warnings
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from svmqp import limits
-from svmqp._util.arrays import Array
 from svmqp._util.inputs import as_choice
 from svmqp.errors import InputError
 from svmqp.files.cells import Cells
-from svmqp.files.dataset import Layout, tidy
+from svmqp.files.dataset import Layout
 
 Sheet = dict[tuple[int, int], Any]
 """openpyxl's filled cells, by the numbers of their row and column."""
-
-_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
-_ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)")
-_VALUE = re.compile(rf"\s*+({_QUOTED}|[^,]*)\s*,")
-_ARFF = re.compile(r"(?i)(\s*%.*\n)*+\s*@relation\s")
 
 
 def workbook_cells(content: bytes, layout: Layout) -> Cells:
@@ -73,62 +65,6 @@ def _sheets(content: bytes) -> dict[str, Sheet]:
             "files, unpack it first"
         ) from None
     return sheets
-
-
-def is_arff(text: str) -> bool:
-    """Whether the first line that is no comment declares a relation."""
-    return bool(_ARFF.match(text))
-
-
-def arff_cells(text: str) -> Cells:
-    """The attributes of an ARFF file as named columns. SciPy's reader misreads quotes."""
-    names, rows, numbers = [], [], []
-    for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-        if attribute := _ATTRIBUTE.match(line):
-            names.append(tidy(_unquoted(attribute[1])))
-        elif line and not line.startswith(("%", "@")):
-            rows.append([_unquoted(value) for value in _VALUE.findall(line + ",")])
-            numbers.append(number)
-            if line.startswith("{") or len(rows[-1]) != len(names):
-                raise InputError(
-                    f"row {number} does not have one value for each of the {len(names)} "
-                    "attributes. If it is sparse or has a weight, save the file as CSV"
-                )
-    if not rows:
-        raise InputError("there are no rows of data")
-    return Cells(list(np.array(rows, dtype=object).T), np.array(numbers), tuple(names))
-
-
-def _unquoted(value: str) -> str:
-    return re.sub(r"\\(.)", r"\1", value[1:-1]) if value.startswith(("'", '"')) else value.strip()
-
-
-def matlab_cells(content: bytes) -> Cells:
-    """The columns of the variable X, and then y."""
-    from scipy.io import loadmat
-
-    try:
-        variables = loadmat(io.BytesIO(content), variable_names=("X", "y"))
-    except MemoryError:
-        raise
-    except Exception as error:  # a damaged file raises many kinds
-        advice = "Save it with save('data.mat', 'X', 'y', '-v7')"
-        raise InputError(f"SciPy cannot read this MATLAB file ({error}). {advice}") from None
-    X, y = (_matrix(variables, name) for name in "Xy")
-    if min(y.shape) != 1 or y.size != len(X):
-        raise InputError(f"y needs a value for each row of X, but they are {y.shape} and {X.shape}")
-    return Cells([*X.T, y.ravel()], np.arange(len(X)) + 1)
-
-
-def _matrix(variables: dict[str, Any], name: str) -> Array:
-    matrix: Array = variables.get(name, np.empty(0))
-    if matrix.dtype.kind not in "iuf" or matrix.ndim != 2 or 0 in matrix.shape:
-        raise InputError(f"a MATLAB file needs real matrices X and y, and has no such {name}")
-    if not sparse.issparse(matrix):
-        return matrix
-    size = matrix.shape[0] * matrix.shape[1]
-    limits.require(size, limits.SHEET_CELLS, f"entries of {name}", "Save it as LIBSVM text")
-    return np.asarray(sparse.csr_array(matrix).toarray())
 
 
 TEXTBOOK = {

@@ -1,6 +1,5 @@
 """From the cells of a table to X, y and their names: find the header, and choose the columns."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 
@@ -8,22 +7,27 @@ import numpy as np
 
 from svmqp._util.arrays import Array
 from svmqp.errors import InputError
+from svmqp.files import plausibility
 from svmqp.files.cells import HEAD, Cells, Delimited, filled
-from svmqp.files.dataset import Data, Layout, Wanted, find_columns, numbered, pick_features, tidy
-from svmqp.files.values import MISSING, decimal_mark, is_number, labels, numbers
+from svmqp.files.dataset import (
+    Data,
+    Layout,
+    Wanted,
+    find_columns,
+    noted,
+    numbered,
+    pick_features,
+    tidy,
+)
+from svmqp.files.titles import rows_above, skipped_note
+from svmqp.files.values import MANY, MISSING, decimal_mark, is_number, labels, numbers
 from svmqp.problems.frame import Columns
 
 TEXT_ROWS = 1_000
 """Rows that are first read as text, to learn the decimal mark and whether float64 suffices."""
 
-MANY = 10
-"""Rows from which a pattern in a column is no longer taken for chance."""
-
 Choice = tuple[list[int], int | None]
 """The positions of the features, and that of the target if there is one."""
-
-_TOTALS_TOLERANCE = 1e-6
-_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 def read_delimited(
@@ -31,6 +35,10 @@ def read_delimited(
 ) -> Data:
     """The data in CSV, TSV and the like. The arguments are those of `read_data`."""
     top = text.cells(0, layout.skip_rows + TEXT_ROWS)
+    if above := rows_above(top, layout.header):
+        layout = replace(layout, skip_rows=int(top.rows[above - 1]))
+        below = Delimited(text.without_rows(layout.skip_rows), layout.separator)
+        return noted(read_delimited(below, layout, wanted, trained), skipped_note(top, above))
     head = _take_header(top, layout, trained)
     if head.names and text.short_rows(top)[:1] == [top.rows[0]]:
         raise InputError(
@@ -50,6 +58,13 @@ def read_delimited(
     return data
 
 
+def read_sheet(cells: Cells, layout: Layout, wanted: Wanted, trained: Columns | None) -> Data:
+    """The data in the cells of a workbook. The arguments are those of `read_data`."""
+    above = rows_above(cells, layout.header)
+    data = read_table(cells.below(above), layout, wanted, trained)
+    return noted(data, skipped_note(cells, above)) if above else data
+
+
 def read_table(cells: Cells, layout: Layout, wanted: Wanted, trained: Columns | None) -> Data:
     """The data in `cells`. The arguments are those of `read_data`."""
     return _data(_take_header(cells, layout, trained), layout, layout.decimal, wanted, trained)
@@ -62,16 +77,22 @@ def _data(
     used = features if target is None else [*features, target]
     if faults := [cells.faults[j] for j in used if j in cells.faults]:
         raise InputError(faults[0])
-    values = numbers(cells, _numeric(cells, features, target, wanted), mark)
+    numeric = _numeric(cells, features, target, wanted)
+    if not trained and layout.features is None:
+        plausibility.refuse_categories(cells, features)
+        plausibility.refuse_dates(cells, numeric)
+    values = numbers(cells, numeric, mark)
     X, y = values[:, : len(features)], None
     if target is not None and wanted != "nothing":
         y = labels(cells, target, layout) if wanted == "classes" else values[:, -1]
     if not trained:
-        _refuse_totals(values.astype(float, copy=False), y if wanted == "classes" else None)
+        plausibility.refuse_totals(
+            values.astype(float, copy=False), y if wanted == "classes" else None
+        )
     if not trained and layout.features is None:
-        _refuse_ids(cells, features)
+        plausibility.refuse_ids(cells, features)
         if wanted == "nothing" and layout.target is None:
-            _refuse_labels(cells, features[-1], X[:, -1])
+            plausibility.refuse_labels(cells, features[-1], X[:, -1])
     picked = layout.features is not None or layout.ignore is not None
     if not cells.names and not picked and used == list(range(len(used))):
         return Data(X, y)
@@ -102,6 +123,7 @@ def _take_header(cells: Cells, layout: Layout, trained: Columns | None) -> Cells
     if header is None:
         _refuse_title(cells, head)
         header = _is_header(cells, head)
+        names = (names[0].removeprefix("# "), *names[1:])  # from np.savetxt(delimiter=",")
     if not header:
         return cells
     if len(head) == 1:
@@ -111,8 +133,7 @@ def _take_header(cells: Cells, layout: Layout, trained: Columns | None) -> Cells
             f"the header in row {cells.rows[0]} has more words than the rows have cells. Put "
             f"quotes around names with spaces, or pass --skip-rows {cells.rows[0]}"
         )
-    below = [column[1:] for column in cells.columns]
-    return replace(cells, columns=below, rows=cells.rows[1:], names=names)
+    return replace(cells.below(1), names=names)
 
 
 def _is_savetxt_header(head: Array) -> bool:
@@ -123,12 +144,11 @@ def _is_savetxt_header(head: Array) -> bool:
 
 
 def _refuse_title(cells: Cells, head: Array) -> None:
-    """Refuse a first row of words that fills at most half as many cells as the rows below it."""
+    """Refuse a first row that starts with a word, fills half of its cells, and may yet be data."""
     counts = (head != "").sum(axis=1)
     short = 2 * counts <= np.median(counts[len(counts) // 2 :])
     first = next(filter(None, head[0]))
-    comment = first.startswith("# ") or (first, cells.separator) == ("#", " ")
-    if (short[0] or comment) and not is_number(first):
+    if short[0] and not is_number(first):
         start = min(max(1, int(short.argmin())), len(head) - 1)
         raise InputError(
             f"row {cells.rows[0]} ({first[:40]!r}) looks like a title above the table. Pass "
@@ -240,38 +260,3 @@ def _by_name(cells: Cells, target: int | None, trained: Columns) -> Choice:
             f"{trained.width} features in order with --features"
         )
     return [position[key] for key in own[:-1]], position.get(own[-1]) if target is None else target
-
-
-def _refuse_ids(cells: Cells, features: list[int]) -> None:
-    """Refuse a feature with the word "id" in its name, or the index as pandas and R write it."""
-    if not cells.names or len(features) == 1:
-        return
-    ids = [j for j in features if "id" in map(str.lower, _WORD_BREAK.split(cells.names[j]))]
-    if cells.names[features[0]].lower() in ("", "unnamed: 0"):
-        ids.insert(0, features[0])
-    if ids:
-        raise InputError(
-            f"{cells.column(ids[0])} looks like an id, not a feature. Leave it out with "
-            f"--ignore {ids[0] + 1}, or list it in --features"
-        )
-
-
-def _refuse_labels(cells: Cells, j: int, values: Array) -> None:
-    """Refuse a last feature of a few whole numbers."""
-    if len(values) >= MANY and not (values % 1).any() and len(np.unique(values)) <= MANY:
-        raise InputError(
-            f"{cells.column(j)} looks like labels, which this model does not use. Pass "
-            f"--target {j + 1} to set it aside, or --target none if it is a feature"
-        )
-
-
-def _refuse_totals(values: Array, classes: Array | None) -> None:
-    """Refuse a last row that sums many others in every column, and shares no class with them."""
-    above, last = values[:-1], values[-1]
-    if len(above) < MANY // 2 or (classes is not None and classes[-1] in classes[:-1]):
-        return
-    with np.errstate(all="ignore"):
-        largest = np.maximum(above.max(axis=0), -above.min(axis=0))
-        sums = np.isclose(above.sum(axis=0), last, _TOTALS_TOLERANCE, _TOTALS_TOLERANCE * largest)
-    if sums.all() and (abs(last) > largest).any():
-        raise InputError("the last row looks like totals. Delete it, or if it is data, move it up")

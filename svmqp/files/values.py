@@ -18,6 +18,9 @@ from svmqp.files.dataset import Layout, tidy
 MISSING = {"?", "na", "n/a", "nan", "null", "<na>", "#n/a", "#ref!", "#value!", "#div/0!", "#name?"}
 """Spellings of "no value", which would otherwise pass for a class."""
 
+MANY = 10
+"""Rows from which a pattern in a column is no longer taken for chance."""
+
 _GAPS = " \u00a0\u202f'’"  # between thousands, as the mark that is not the decimal one may be
 _NUMBER = {
     mark: re.compile(
@@ -62,7 +65,9 @@ def numbers(cells: Cells, columns: Sequence[int], mark: str | None) -> Array:
     converted = []
     for j in columns:
         values = cells.columns[j]
-        if values.dtype != float:
+        if values.dtype.kind in "iuf" and values.itemsize <= 8 and _is_small(values):
+            values = values.astype(float, copy=False)
+        elif values.dtype != float:
             column = values.tolist()
             distinct = {cell: _number(cell, mark) for cell in set(column)}
             values = np.array([distinct[cell] for cell in column])
@@ -73,6 +78,10 @@ def numbers(cells: Cells, columns: Sequence[int], mark: str | None) -> Array:
             raise InputError(f"{cells.holds(i, j)}, and a finite number is needed. {advice}")
         converted.append(values)
     return np.column_stack(converted)
+
+
+def _is_small(values: Array) -> bool:
+    return bool(np.abs(values.astype(float, copy=False)).max() < LARGEST_WHOLE)
 
 
 def _number(cell: str | float, mark: str) -> float | Fraction:
@@ -119,14 +128,18 @@ def labels(cells: Cells, j: int, layout: Layout) -> Array:
             f"{cells.holds(column.index(''), j)}, and a label is needed. Fill it in, or name "
             "another column with --target"
         )
-    if not layout.text_labels:
-        if all(is_number(cell) and "/" not in cell for cell in tidied):
-            return whole(numbers(cells, [j], layout.decimal)[:, 0].astype(float))
-        if doubt := _doubt(column, tidied):
-            raise InputError(
-                f"{cells.holds(column.index(doubt[0]), j)}, {doubt[1]}. Correct it, or pass "
-                "--text-labels to take each spelling as a class"
-            )
+    declared = cells.declared.get(j)  # then each value is a class, however it is spelled
+    if not layout.text_labels and all(is_number(cell) and "/" not in cell for cell in tidied):
+        y = whole(numbers(cells, [j], layout.decimal)[:, 0].astype(float))
+        if not declared or len(np.unique(y)) == len(tidied):
+            return y
+    if declared:
+        return np.array(column, dtype=object)
+    if not layout.text_labels and (doubt := _doubt(column, tidied)):
+        raise InputError(
+            f"{cells.holds(column.index(doubt[0]), j)}, {doubt[1]}. Correct it, or pass "
+            "--text-labels to take each spelling as a class"
+        )
     return np.array([tidied[cell] for cell in column], dtype=object)
 
 

@@ -58,7 +58,8 @@ class KKTSystem:
 
     def polished(self, x: Array, z: Array) -> tuple[Array, Array]:
         """The point of least `residual` that Newton's method reaches from (x, z), or (x, z)."""
-        points, guesses = [(x, z)], []
+        points = [(x, z)]
+        guesses: list[Array] = []
         for _ in range(ACTIVE_SETS):
             active = self.equality | (self.b - self.A @ x < z)
             if any((active == guess).all() for guess in guesses):

@@ -349,3 +349,35 @@ def test_the_manual_shows_real_output():
         assert doctest.OutputChecker().check_output(shown, result.stdout + result.stderr, flags), (
             line
         )
+
+
+def test_every_command_takes_labels_from_a_second_file_and_named_arrays():
+    rows = X[:12].round(1)
+    np.savetxt("X.txt", rows, "%g", header="made by hand today")
+    np.savetxt("y.txt", CLASSES[:12])
+    np.savez("both.npz", X_train=rows, y_train=CLASSES[:12], X_test=X, y_test=CLASSES)
+    expected = svmqp.solve(svmqp.Classification(rows, CLASSES[:12])).objective
+    for data in ("X.txt --labels y.txt", "both.npz --arrays X_train,y_train"):
+        for name in ("solve --save m.json --export-libsvm m.svm", "compare", "explain"):
+            record = json.loads(run(f"{name} {data} --json").stdout)
+            assert record["objective"] == pytest.approx(expected) and record["data_notes"]
+        for line in (f"predict m.json {data}", f"audit m.svm {data} --C 1", f"solve {data}"):
+            assert re.search("skipped row 1|read X_train and y_train", run(line).output)
+    assert "of 40 right" in run("predict m.json both.npz --arrays X_test,y_test").output
+    assert "would overwrite" in run("solve X.txt --labels y.txt --save y.txt", 2).output
+
+
+def test_solve_lists_w_by_name():
+    cancer = datasets.load_breast_cancer()
+    w = svmqp.solve(svmqp.Classification(cancer.data, cancer.target)).w
+    text = run("solve sample:breast_cancer").stdout
+    printed = [float(re.search(rf"\n  {name} +(\S+)\n", text)[1]) for name in cancer.feature_names]
+    assert printed == pytest.approx(w)
+    assert "setosa vs virginica" in run("solve sample:iris").stdout
+    assert "by feature" not in run("solve sample:iris --kernel rbf").stdout
+
+
+def test_a_gram_matrix_with_too_few_digits_is_bad_input():
+    rows, y = datasets.load_breast_cancer(return_X_y=True)
+    np.savetxt("K.txt", np.c_[rows[::3] @ rows[::3].T, y[::3]], "%g")
+    assert "too few digits" in run("solve K.txt --kernel precomputed --C 100", 2).output

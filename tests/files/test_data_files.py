@@ -71,6 +71,7 @@ SAME = {
     "spaces around cells": CLEAN.replace(",", " , ").replace("\n", "\u00a0\n"),
     "margins": "".join(f",{row},\n" for row in CLEAN.split()),
     "combining accent": CLEAN.replace("ü", "u\u0308", 1),
+    "np.savetxt with commas": "# " + CLEAN,
     "bzip2": bz2.compress(CLEAN.encode()),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
@@ -89,7 +90,11 @@ def test_no_row_is_lost_without_a_header(read):
 
 
 AMBIGUOUS = {
-    "title": ("Harvest,,\n\n" + CLEAN, "row 1 .* title .* --skip-rows 2", {"skip_rows": 2}),
+    "two headers": (
+        "Fruit, by size, today\n" + CLEAN,
+        "rows 1 and 2 .* --skip-rows 1",
+        {"skip_rows": 1},
+    ),
     "code page": (CLEAN.encode("cp1252"), "row 1 .* --encoding", {"encoding": "cp1252"}),
     "UTF-16": (CLEAN.encode("utf-16"), "row 1 .* --encoding", {"encoding": "utf-16"}),
     "numeric names": (CLEAN.replace("mass", "2020"), "row 1, column 1.*--header", {"header": True}),
@@ -156,8 +161,9 @@ def test_a_stray_label_is_no_class_unless_asked(read, label):
         (EUROPEAN.replace("0,125", "0.125"), "row 4, column 2 .* --decimal"),
         ("a,y\n1,5,1\n2,5,0\n", "header in row 1 has fewer cells"),
         ("leaf width y\n1.5 1\n2.5 0\n", "header in row 1 has more words"),
-        ("# three words here\n5 6 7 1\n7 8 2 0\n", "title"),
-        ("# 5 6 1\n5 7 1\n7 8 0\n", "title"),
+        (",,a\n" + LONG, "row 1"),
+        ("?,,\n" + LONG, "row 1"),
+        ("3.5\n" + LONG, "row 1"),
         ("1,9007199254740993\n2,9007199254740992\n", "sample 1 .* --text-labels"),
         ("1 1:1\n9007199254740993 1:2\n", "sample 2 .* merges"),
         (LONG * 3 + "1,2,3,a\n", "row 61, column 4"),
@@ -387,7 +393,7 @@ def test_matlab(read, form):
 @pytest.mark.parametrize(
     ("variables", "message"),
     [
-        ({"X": X}, "no such y"),
+        ({"X": X, "y": np.eye(3)}, "y must be a vector"),
         ({"X": X, "y": [1, 0]}, "each row"),
         ({"X": X, "y": [np.nan] * 3}, "nan"),
     ],
@@ -559,3 +565,68 @@ def test_quoted_arff_values_in_any_row(read):
 def test_a_header_of_numbers_and_a_target_is_no_row(read):
     with pytest.raises(InputError, match="counts the columns"):
         read("0,1,target\n1,2,a\n3,4,b\n")
+
+
+ABOVE = [
+    "Harvest\n",
+    "Harvest,,\n\n",
+    '"Harvest, in\ntwo lines"\n',
+    "Harvest of the year 2020 in the south\nSource: a survey\n",
+    "# made by hand; see notes, page 3\n#\n% 1 2 3\n",
+    "#comment\n",
+    "# comment\n" * 80,
+]
+
+
+@pytest.mark.parametrize("above", ABOVE, ids=lambda text: ascii(text[:12]))
+@pytest.mark.parametrize("separator", ",;\t ")
+def test_a_title_or_comment_is_skipped_with_a_note(read, above, separator):
+    above = above.replace(",,", separator * 2).replace("Source: a", "Source:")
+    data = read(above + CLEAN.replace(",", separator))
+    assert (data.X.tolist(), data.y.tolist(), data.feature_names) == (X, Y, ("größe", "mass"))
+    assert data.notes[0].startswith("skipped row") and not read(CLEAN).notes
+
+
+@pytest.mark.parametrize("above", ["Harvest\n", "# three words here\n", "# 5 6 1\n", "% a\n#\n"])
+def test_no_row_is_lost_below_a_title_without_a_header(read, above):
+    data = read(above + "5 6 7 1\n7 8 2 0\n")
+    assert (data.X.tolist(), data.feature_names) == ([[5, 6, 7], [7, 8, 2]], None) and data.notes
+
+
+def test_rows_below_a_title_keep_their_numbers(read):
+    with pytest.raises(InputError, match="row 5, column 2"):
+        read("Harvest\n\n" + CLEAN.replace("30", "x"))
+
+
+def test_names_and_labels_may_start_like_a_comment(read):
+    assert read("% fat,#,y\n1,2,0\n3,4,1\n").feature_names == ("% fat", "#")
+    assert read("#a,1,2\n#b,3,4\n", target="1").y.tolist() == ["#a", "#b"]
+
+
+def test_excels_separator_line_and_a_title_in_a_workbook(read):
+    data = read("sep=;\nHarvest;;\n" + EUROPEAN)
+    assert data.X.tolist() == X and len(data.notes) == 2
+    assert read("sep=:\n" + CLEAN.replace(",", ":")).X.tolist() == X
+    data = read(workbook([["Harvest"], [], ["a", "b", "y"], [5, 6, 1], [7, 8, 0]]))
+    assert data.feature_names == ("a", "b") and "row 1" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("when", ["1/5", "12/2020"]),
+        ("when", ["2020/1", "2020/2"]),
+        ("when", ["01/5", "3/12"]),
+        ("Start date", ["1/5", "1/7"]),
+        ("when", [f"2/{day}" for day in range(1, 13)]),
+    ],
+)
+def test_dates_are_not_read_as_fractions(read, name, cells):
+    content = f"{name},a,y\n" + "".join(f"{c},{i % 3},{i % 2}\n" for i, c in enumerate(cells))
+    with pytest.raises(InputError, match="column 1 .* dates.* --features"):
+        read(content)
+    assert read(content, features="1,2").X.shape == (len(cells), 2)
+
+
+def test_fractions_are_not_taken_for_dates(read):
+    assert read("a,y\n1/2,0\n1/5,1\n2/4,0\n").X.astype(float).tolist() == [[0.5], [0.2], [0.5]]

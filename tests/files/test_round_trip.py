@@ -2,6 +2,9 @@
 
 import json
 import os
+import signal
+import subprocess
+import sys
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
@@ -184,3 +187,14 @@ def test_a_rewrite_keeps_links_and_permissions(tmp_path):
     write_atomically(link, "né")
     assert link.is_symlink() and path.read_bytes() == "né".encode()
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows ends a process without a signal")
+def test_sigterm_during_a_save_leaves_no_temporary_file(tmp_path):
+    code = """
+import os, signal, svmqp
+os.fsync = lambda _: os.kill(os.getpid(), signal.SIGTERM)
+svmqp.solve(svmqp.Classification([[0], [1]], [0, 1])).save("model.json")
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path).returncode == -signal.SIGTERM
+    assert os.listdir(tmp_path) == ["model.json"] and svmqp.load(tmp_path / "model.json").kkt.ok
