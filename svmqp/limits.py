@@ -123,5 +123,5 @@ LISTED_COLUMNS = 1_000_000
 """Columns that --features or --ignore may list, as each gets a name."""
 
 SHEET_CELLS = 20_000_000
-"""Rows × columns of a sheet up to its furthest cell, or of a sparse MATLAB matrix: the empty
-cells are stored too."""
+"""Rows × columns of a sheet up to its furthest cell, of ARFF, or of a sparse matrix in a .mat or
+.npz file: the empty cells are stored too."""

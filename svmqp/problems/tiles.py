@@ -32,7 +32,7 @@ Part = TypeVar("Part")
 
 
 class _OneBlasThread:
-    """Holds BLAS to one thread, as NumPy's and SciPy's pools fight when small calls alternate.
+    """Holds OpenBLAS to one thread, as NumPy's and SciPy's pools fight when small calls alternate.
 
     The pools belong to the process. So the first thread to enter sets them, and the last to leave
     restores them. `threads` is how many they had.

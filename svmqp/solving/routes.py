@@ -157,7 +157,7 @@ def solve_from(
 
     The answer is for the valid Gram matrix. Its `kkt` says whether it holds for the given one.
     """
-    with np.errstate(all="ignore"), one_blas_thread:  # so that other threads change no rounding
+    with np.errstate(all="ignore"), one_blas_thread:  # so that OpenBLAS always rounds alike
         candidate, stop = float_answer(problem, start, progress)
         report = full_report(candidate)
         error = _likely_error(candidate, report)
