@@ -362,9 +362,12 @@ def test_every_command_takes_labels_from_a_second_file_and_named_arrays():
             record = json.loads(run(f"{name} {data} --json").stdout)
             assert record["objective"] == pytest.approx(expected) and record["data_notes"]
         for line in (f"predict m.json {data}", f"audit m.svm {data} --C 1", f"solve {data}"):
-            assert re.search("skipped row 1|read X_train and y_train", run(line).output)
-    assert "of 40 right" in run("predict m.json both.npz --arrays X_test,y_test").output
-    assert "would overwrite" in run("solve X.txt --labels y.txt --save y.txt", 2).output
+            result = run(line)
+            assert re.search(
+                "skipped row 1|read X_train and y_train", result.stdout + result.stderr
+            )
+    assert "of 40 right" in run("predict m.json both.npz --arrays X_test,y_test").stderr
+    assert "would overwrite" in run("solve X.txt --labels y.txt --save y.txt", 2).stderr
 
 
 def test_solve_lists_w_by_name():
@@ -380,4 +383,4 @@ def test_solve_lists_w_by_name():
 def test_a_gram_matrix_with_too_few_digits_is_bad_input():
     rows, y = datasets.load_breast_cancer(return_X_y=True)
     np.savetxt("K.txt", np.c_[rows[::3] @ rows[::3].T, y[::3]], "%g")
-    assert "too few digits" in run("solve K.txt --kernel precomputed --C 100", 2).output
+    assert "too few digits" in run("solve K.txt --kernel precomputed --C 100", 2).stderr
