@@ -69,5 +69,6 @@ class NoDataError(InputError, AttributeError):
         super().__init__(
             message
             or "this needs the training data, which were not saved with the model. Save it with "
-            "data=True, or with --with-data on the command line."
+            "data=True, or with --with-data on the command line. A pickle never has them: for "
+            "those, call svmqp.solve(problem, start=solution)."
         )

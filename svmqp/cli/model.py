@@ -27,6 +27,9 @@ KERNEL_DEFAULTS = {"degree": 3, "gamma": "scale", "coef0": 1}
 SEARCHED = ("C", "gamma", "nu", "epsilon")
 """The options that take several values under --cv."""
 
+MANY_CLASSES = 20
+"""Classes beyond which labels that seldom repeat are no longer taken on trust."""
+
 Values = list[str] | None
 
 
@@ -103,7 +106,17 @@ class Model:
         if self.wanted == "classes" and not source.text_labels and _is_quantity(y):
             raise InputError(
                 f"{source.data}: the target looks like a quantity, {show(np.unique(y))}. Pass "
-                "--model svr to regress on it, --text-labels if these are classes, or --target"
+                "--model svr to regress on it, --text-labels if these are classes, or else "
+                "--target or --labels"
+            )
+        if (
+            self.wanted == "classes"
+            and not source.text_labels
+            and len(set(y)) == len(y) > MANY_CLASSES
+        ):
+            raise InputError(
+                f"{source.data}: no two rows have the same label, so {show(y)} look like names. "
+                "Pass --target or --arrays, or --text-labels if each row is a class"
             )
         return data
 
@@ -169,7 +182,7 @@ def labelled(result: AnyResult, data: Data, scaling: Scaling | None) -> AnyResul
 def _is_quantity(y: Array) -> bool:
     """Whether labels have decimals, or are so many that each class is smaller than their count."""
     k = len(np.unique(y)) if y.dtype.kind in "if" else 0
-    return k > 2 if y.dtype.kind == "f" else k > 20 and k * k > len(y)
+    return k > 2 if y.dtype.kind == "f" else k > MANY_CLASSES and k * k > len(y)
 
 
 def _number(name: str, texts: list[str]) -> Any:

@@ -41,6 +41,7 @@ from svmqp.problems.frame import scale_gamma
 from svmqp.problems.kernel import (
     Function,
     Kernel,
+    probe,
     probed_rows,
     require_same_values,
     require_tabulated_size,
@@ -116,7 +117,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _arguments(self, X: Any, y: Any, sample_weight: Any) -> dict[str, Any]:
         """The arguments of `_model`. X becomes a Gram matrix if the kernel is a function."""
-        for name in ("_result", "support_vectors_"):  # a fit that fails must not leave the last one
+        for name in ("_result", "support_vectors_", "_probe"):  # a failed fit must not leave these
             self.__dict__.pop(name, None)
         warn_of_max_iter(self.max_iter, -1)
         if callable(self.kernel):
@@ -159,9 +160,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if not callable(self.kernel):
             return np.asarray(self._result.decision_function(validated(self, X, reset=False)))
-        if hasattr(self, "_probe"):  # a pickle of 0.2.0 has none
-            name = Function(self.kernel)
-            require_same_values(name, self._probe, self._gram_of_some_support_vectors())
+        if len(self.support_) and hasattr(self, "_probe"):  # a pickle of 0.2.0 has none
+            rows, before = self._probe
+            require_same_values(Function(self.kernel), before, self._call_kernel(rows, rows))
         return self._values_by_function(X, self._result)
 
     def _values_by_function(self, X: Any, result: Solution | OneVsOne) -> Array:
@@ -177,20 +178,16 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         """K(X, the n training rows), with zeros in the columns that are no support vectors."""
         whole = np.zeros((_num_samples(X), n))
         if len(self.support_):
-            K = as_matrix("the kernel's result", self.kernel(X, self._support_samples))[0]
+            K = self._call_kernel(X, self._support_samples)
             if K.shape != (len(whole), len(self.support_)):
                 raise InputError(
                     f"the kernel's result must have a column for each row, got {K.shape}"
                 )
-            whole[:, self.support_] = dense(K)
+            whole[:, self.support_] = K
         return whole
 
-    def _gram_of_some_support_vectors(self) -> Array:
-        """The values by which `predict` sees that the kernel function has changed since `fit`."""
-        if not len(self.support_):
-            return np.zeros((1, 1))
-        rows = _safe_indexing(self._support_samples, probed_rows(len(self.support_)))
-        return dense(self.kernel(rows, rows))
+    def _call_kernel(self, A: Any, B: Any) -> Array:
+        return dense(as_matrix("the kernel's result", self.kernel(A, B))[0])
 
     def _set_attributes(self, X: Any, checked: Matrix, result: Solution | OneVsOne) -> None:
         """scikit-learn's attributes, from X as it was given and as it was checked."""
@@ -209,7 +206,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if callable(self.kernel):
             self.shape_fit_ = getattr(X, "shape", checked.shape[:1])
             self._support_samples = deepcopy(_safe_indexing(_indexable(X), self.support_))
-            self._probe = self._gram_of_some_support_vectors()
+            if len(self.support_):
+                some = _safe_indexing(self._support_samples, probed_rows(len(self.support_)))
+                self._probe: tuple[Any, Array] = probe(self._call_kernel, some)
             self._require_same_f(X, checked, result)
         self._result: Any = result
 

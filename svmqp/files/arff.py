@@ -46,19 +46,24 @@ def arff_cells(text: str) -> Cells:
     """The attributes as named columns."""
     attributes: list[_Attribute] = []
     rows: dict[int, list[str]] = {}
+    in_data = False
     for number, line in enumerate(text.split("\n"), 1):
         tokens = [token for token in _TOKEN.findall(line) if not token.startswith("%")]
         try:
             if "'" in tokens or '"' in tokens:
                 raise InputError("opens a quote that never closes")
-            if tokens and not rows and tokens[0].lower() == "@attribute":
-                attributes.append(_attribute(tokens[1:]))
-            elif tokens and (rows or not tokens[0].startswith("@")):
+            if tokens and in_data:
                 rows[number] = _row(tokens, attributes)
+            elif tokens and tokens[0].lower() == "@attribute":
+                attributes.append(_attribute(tokens[1:]))
+            elif tokens and not tokens[0].startswith("@"):
+                raise InputError("stands above @data, and is no declaration")
+            elif tokens:
+                in_data = tokens[0].lower() == "@data"
         except InputError as error:
             raise error.with_message(f"row {number} {error}") from None
         limits.require(len(rows) * len(attributes), limits.SHEET_CELLS, "cells of ARFF")
-    if not rows:
+    if not rows or not attributes:
         raise InputError("there are no rows of data")
     columns = list(np.array(list(rows.values()), dtype=object).T)
     names = tuple(attribute.name for attribute in attributes)
@@ -72,9 +77,11 @@ def arff_cells(text: str) -> Cells:
 def _attribute(tokens: list[str]) -> _Attribute:
     """From `name type`, or from `name { value … }`."""
     if len(tokens) < 2:
-        raise InputError("must give an attribute's name and type")
+        raise InputError("must give an attribute's name and type. Quote a name that has a %")
     name, kind = tidy(_unquoted(tokens[0])), tokens[1].lower()
-    if kind == "{" and tokens[-1] == "}":
+    if kind == "{" and tokens[-1] != "}":
+        raise InputError("does not close its list of values. Quote a value that has a %")
+    if kind == "{":
         return _Attribute(name, "nominal", dict.fromkeys(map(_unquoted, tokens[2:-1])))
     if not kind.startswith((*_NUMERIC, "string", "date")):
         raise InputError(f"gives {name!r} the type {tokens[1]!r}, which is not read")
@@ -90,7 +97,10 @@ def _row(tokens: list[str], attributes: list[_Attribute]) -> list[str]:
     if tokens[0] == "{" and tokens[-1] == "}":
         return _sparse_row(tokens[1:-1], attributes)
     if len(tokens) != len(attributes):
-        raise InputError(f"does not have one value for each of the {len(attributes)} attributes")
+        raise InputError(
+            f"does not have one value for each of the {len(attributes)} attributes. "
+            "Quote a value that has a space"
+        )
     return tokens
 
 

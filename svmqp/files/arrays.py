@@ -40,7 +40,7 @@ def array_cells(content: bytes, named: Sequence[str], with_y: bool) -> tuple[Cel
     if _is_vector(X) and X.size == len(y):  # one feature, which MATLAB may hold as a row
         X = X.reshape(-1, 1)
     if len(X) != len(y):
-        advice = ". Transpose it" if X.shape[-1] == len(y) else ""
+        advice = f". Transpose {names[0]}, and save it again" if X.shape[-1] == len(y) else ""
         raise InputError(
             f"{names[1]} has {len(y)} values, and needs one for each row of {names[0]}, which has "
             f"shape {X.shape}{advice}"
@@ -70,8 +70,11 @@ def _only_reading(arrays: Arrays, with_y: bool) -> list[str]:
         n = several[matrices[0]].shape[0]
         vectors = {name: array for name, array in several.items() if name != matrices[0]}
         fitting = [name for name, vector in vectors.items() if max(vector.shape) == n]
-        if len(fitting) == 1 or not with_y:
-            return [*matrices, *fitting] if with_y else matrices
+        numeric = [name for name, vector in vectors.items() if vector.dtype.kind in "biuf"]
+        if not with_y:
+            return matrices
+        if len(fitting) == 1 and set(numeric) <= set(fitting):  # other text names the columns
+            return [*matrices, *fitting]
     raise InputError(
         f"it holds {_listed(arrays)}. Name the matrix with a row for each sample, and then the "
         "labels, as in --arrays X_train,y_train"
@@ -106,10 +109,11 @@ def _matlab(content: bytes) -> Arrays:
 
 def _numpy(content: bytes, named: Sequence[str]) -> Arrays:
     loaded = np.load(io.BytesIO(content), allow_pickle=False)
+    only_name = named[0] if named else ONLY_ARRAY
     if isinstance(loaded, np.ndarray):
-        return {ONLY_ARRAY: loaded}
+        return {only_name: loaded}
     if {"format", "shape", "data"} <= set(loaded):
-        return {ONLY_ARRAY: sparse.load_npz(io.BytesIO(content))}
+        return {only_name: sparse.load_npz(io.BytesIO(content))}
     all_found = named and set(named) <= set(loaded)
     return {name: loaded[name] for name in (named if all_found else loaded)}
 
@@ -122,7 +126,8 @@ def _vector(arrays: Arrays, name: str) -> Array:
     if not _is_vector(y) or y.dtype.kind not in "iufUS":
         raise InputError(f"y must be a vector of numbers or text, but {_listed({name: y})} is not")
     if y.dtype.kind in "US":
-        return np.char.strip(np.char.decode(y, "latin-1") if y.dtype.kind == "S" else y).ravel()
+        text = np.char.decode(y, "utf-8", "backslashreplace") if y.dtype.kind == "S" else y
+        return np.char.strip(text).ravel()  # MATLAB pads the rows of a character matrix
     return y.ravel()
 
 
@@ -139,5 +144,8 @@ def _is_vector(array: Matrix) -> bool:
 
 
 def _listed(arrays: Arrays) -> str:
-    described = (f"{name} of shape {a.shape} and type {a.dtype.name}" for name, a in arrays.items())
+    described = (
+        f"{name} of shape {a.shape} and type {'struct' if a.dtype.names else a.dtype.name}"
+        for name, a in arrays.items()
+    )
     return ", ".join(described) or "no array"

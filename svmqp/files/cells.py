@@ -18,11 +18,16 @@ from svmqp.errors import InputError
 HEAD = 50
 """Rows that show a table's separator and header."""
 
-SEPARATORS = {"\t": rb"(?<![,;])\t(?![,;])", ";": b";", "|": rb"\|", ",": b",", " ": rb"\S\s+\S"}
+SEPARATORS = {
+    "\t": rb"(?<![,;])\t(?![,;])",
+    ";": b";",
+    "|": rb"\|",
+    ",": rb"^(?!.*\d,\d+ +-?(?!\d{3}\b)\d).*,",  # but not in "1,5 2,5"
+    " ": rb"\S\s+\S",
+}
 """Each with its pattern. The comma comes late, as it may be a decimal mark."""
 
-COMMENT = r"\s*[#%]+(\s|$)"
-"""How a comment starts. Without the space it may be a name or a label, such as #3."""
+COMMENT_MARKS = ("#", "%")
 
 _PADDING = 1_000_000  # empty cells that may be added to short rows, whatever the file's size
 
@@ -205,8 +210,10 @@ def _separator(lines: list[bytes], given: str | None) -> str:
         if len(given.encode()) != 1 or given in '"\n\r':
             raise InputError(f"--separator must be an ASCII character, tab or space, got {given!r}")
         return given
-    used = (line for line in lines if line.strip() and not re.match(COMMENT.encode(), line))
-    head = [re.sub(rb'"[^"]*"', b"x", line) for line in islice(used, HEAD)]
+    marks = tuple(mark.encode() for mark in COMMENT_MARKS)
+    uncommented = (line for line in lines if line.strip() and not line.startswith(marks))
+    head = list(islice(uncommented, HEAD)) or lines[-HEAD:]  # each row may start with an id, #3
+    head = [re.sub(rb'"[^"]*"', b"x", line) for line in head]
     head = head[(len(head) - 1) // 2 :]  # the earlier lines may be titles
     for separator, pattern in SEPARATORS.items():
         if 2 * sum(bool(re.search(pattern, line)) for line in head) > len(head):

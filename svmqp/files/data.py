@@ -45,8 +45,8 @@ def read_data(
     if layout.labels is None:
         with _naming(source):
             return _read_source(source, arrays, layout, wanted, trained)
-    if wanted == "nothing" or layout.target == "none":
-        raise InputError("--labels does not go with --target none, or a model that has no labels")
+    if wanted == "nothing" or layout.target is not None:
+        raise InputError("--labels does not go with --target, or with a model that has no labels")
     with _naming(source):
         data = _read_source(source, arrays[:1], replace(layout, target="none"), wanted, trained)
     with _naming(layout.labels):
@@ -68,8 +68,13 @@ def _read_source(
     content = b"" if is_sample else _decompressed(Path(source))
     if is_array_file(content):
         return _read_arrays(content, arrays, layout, wanted, trained)
-    if arrays and layout.labels is None:
-        raise InputError("--arrays applies only to a .mat or .npz file")
+    old_matlab = str(source).endswith(".mat") and b"\0" in content
+    if old_matlab or (content.startswith(b"# Created by Octave") and content.count(b"# name:") > 1):
+        raise InputError(
+            "Octave's own formats and MATLAB's version 4 are not read. Save it with -v7"
+        )
+    if arrays and (layout.labels is None or "," not in str(layout.arrays)):
+        raise InputError("--arrays names X first, and this is no .mat or .npz file")
     if is_sample:
         return read_table(
             sample_cells(str(source).removeprefix("sample:")), layout, wanted, trained
@@ -99,7 +104,7 @@ def _read_arrays(
     cells, names = array_cells(content, named, with_y=layout.labels is None)
     target = layout.target or (str(len(cells.columns)) if len(names) == 2 else None)
     data = read_table(cells, replace(layout, header=False, target=target), wanted, trained)
-    if len(names) == 1 and data.y is not None and layout.target is None:
+    if len(names) == 1 and data.y is not None and layout.target is None and not trained:
         return noted(data, "read one matrix as a table, with the target in its last column")
     return data if names == [ONLY_ARRAY] else noted(data, f"read {' and '.join(names)}")
 
@@ -113,8 +118,11 @@ def _label_cells(named: list[str], layout: Layout) -> Cells:
     if content.startswith(ZIP):
         return workbook_cells(content, layout)
     text = _decoded(content, layout)
-    only_words = not re.search(r"\d", text)  # then a space is part of a label, as in "not spam"
-    return Delimited(text, layout.separator or ("," if only_words else None)).cells(0, None)
+    table = Delimited(text, None)
+    of_words = table.separator == " " and len(table.lengths) > 1 and not re.search(r"\d", text)
+    if of_words or table.separator == layout.decimal:  # as in "not spam", or in 0,5
+        table = Delimited(text, ";")
+    return table.cells(0, None)
 
 
 def _decompressed(path: Path) -> bytes:

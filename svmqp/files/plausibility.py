@@ -15,7 +15,6 @@ _TOTALS_TOLERANCE = 1e-6
 _WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 _MONTH, _YEAR = "(0?[1-9]|1[0-2])", r"(19|20)\d\d"
 _DATE = re.compile(rf"{_MONTH}/(\d\d?|{_YEAR})|(\d\d?|{_YEAR})/{_MONTH}")
-_DATE_NAMES = {"date", "day", "month", "datum", "period"}
 
 
 def refuse_ids(cells: Cells, features: list[int]) -> None:
@@ -79,13 +78,16 @@ def refuse_totals(values: Array, classes: Array | None) -> None:
 def _are_dates(column: Array, name: Sequence[str]) -> bool:
     """Whether every cell could be a date such as 1/5, and something says that these are.
 
-    That is a word of the column's `name`, a year, a leading zero, or among many rows a fraction
-    such as 2/4 that is not in lowest terms.
+    That is a word of the column's `name`, a year, a leading zero, or among many rows with several
+    denominators a fraction such as 2/4 that is not in lowest terms.
     """
     if not all(isinstance(cell, str) and _DATE.fullmatch(cell) for cell in column):
         return False
-    if _DATE_NAMES & set(map(str.lower, name)):
+    words = list(map(str.lower, name))
+    if "date" in words or words in (["day"], ["month"]):
         return True
     if any(re.search(rf"{_YEAR}|\b0\d", cell) for cell in column):
         return True
-    return len(column) >= MANY and any(math.gcd(*map(int, c.split("/"))) > 1 for c in column)
+    pairs = [tuple(map(int, cell.split("/"))) for cell in column]
+    one_denominator = len({denominator for _, denominator in pairs}) == 1  # as tenths have
+    return len(pairs) >= MANY and not one_denominator and any(math.gcd(*p) > 1 for p in pairs)

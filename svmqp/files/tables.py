@@ -165,7 +165,8 @@ def _is_header(cells: Cells, head: Array) -> bool:
         below = list(filter(None, head[1:, j])) if first else []
         numeric = 2 * sum(map(is_number, below)) > len(below)
         classes = len(below) >= max(MANY, 4 * len(set(below)))
-        if numeric and (is_number(first) or first.casefold() in MISSING):
+        missing = first.casefold() in MISSING and first != "Na"  # sodium, in the UCI glass data
+        if numeric and (is_number(first) or missing):
             unnamed.append(j)
         elif numeric or (classes and first not in cells.columns[j][1:]):
             named.append(j)
@@ -251,6 +252,7 @@ def _by_name(cells: Cells, target: int | None, trained: Columns) -> Choice:
     """Letter case counts only where it tells two columns apart."""
     here = cells.titles
     own = [tidy(name) for name in (*(trained.feature_names or ()), trained.target_name or "")]
+    here, own = ([name.removeprefix("# ") for name in names] for names in (here, own))
     if all(len(set(map(str.casefold, names))) == len(set(names)) for names in (here, own)):
         here, own = ([name.casefold() for name in names] for names in (here, own))
     position = {name: j for j, name in enumerate(here)}

@@ -1,10 +1,9 @@
 """Which rows stand above a table: titles and comments, as opposed to its header and its data."""
 
-import re
 from statistics import median_high
 
 from svmqp.errors import InputError
-from svmqp.files.cells import COMMENT, Cells
+from svmqp.files.cells import COMMENT_MARKS, Cells
 from svmqp.files.values import MISSING, is_number
 
 SAMPLED_ROWS = 9
@@ -22,24 +21,24 @@ def rows_above(cells: Cells, header: bool | None) -> int:
     top: list[Row] = []  # the rows before the first row of data
     for i in range(n):
         row = _row(cells, i)
-        if 2 * _numbers(row) > numbers and not re.match(COMMENT, row[0]):
+        if 2 * _numbers(row) > numbers and not _is_comment(row, width, cells.separator):
             break
         top.append(row)
     if len(top) in (0, n):
         return 0
 
-    has_header = header is not False and _is_header(top[-1], width, cells.separator)
+    has_header = _holds_names(top[-1], width, cells.separator) if header is None else header
     for i, row in enumerate(top[:-1] if has_header else top):
-        if row[0].startswith(("#", "%")) and row[0].casefold() not in MISSING:
+        if _is_comment(row, width, cells.separator) or _is_title(cells, i, width):
             continue
-        if has_header and len(row) == width:
+        if not has_header or (len(row) >= width and 2 * _numbers(row) > len(row)):
+            return i
+        if len(row) == width:
             raise InputError(
                 f"rows {cells.rows[i]} and {cells.rows[len(top) - 1]} both look like a header. If "
                 f"the first is a title, pass --skip-rows {cells.rows[i]}. If the second holds "
                 "units, delete it"
             )
-        if not has_header and not _is_title(cells, i, width):
-            return i
     return len(top) - has_header
 
 
@@ -58,13 +57,21 @@ def _numbers(row: Row) -> int:
     return sum(map(is_number, row))
 
 
-def _is_header(row: Row, width: int, separator: str | None) -> bool:
-    """Whether the row holds names for most of the `width` columns. A comment must name them all."""
-    if _numbers(row) or any(cell.casefold() in MISSING for cell in row):
+def _is_comment(row: Row, width: int, separator: str | None) -> bool:
+    """Whether the row starts with # or %, and is no row of data whose first cell does, as #3."""
+    if not row[0].startswith(COMMENT_MARKS) or row[0].casefold() in MISSING:
         return False
-    if separator == " " and re.match(COMMENT, row[0]):  # as np.savetxt writes a header
+    mark_stands_alone = separator == " " and not row[0].strip("".join(COMMENT_MARKS))
+    return mark_stands_alone or len(row) != width or not _numbers(row)
+
+
+def _holds_names(row: Row, width: int, separator: str | None) -> bool:
+    """Whether the row names most of the `width` columns. A comment must name them all."""
+    if _numbers(row) or all(cell.casefold() in MISSING for cell in row):
+        return False
+    if separator == " " and row[0] in COMMENT_MARKS:  # as np.savetxt writes a header
         return row[0] == "#" and len(row) == width + 1
-    return len(row) == width if row[0].startswith(("#", "%")) else 2 * len(row) > width
+    return len(row) == width if row[0].startswith(COMMENT_MARKS) else 2 * len(row) > width
 
 
 def _is_title(cells: Cells, i: int, width: int) -> bool:

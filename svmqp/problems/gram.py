@@ -55,7 +55,8 @@ def valid_gram(X: Array, rows: Array, balanced: bool) -> Gram:
         return Gram(frozen(K), origin=origin)
 
     allowed, asymmetry = _rounding_of(given), np.abs(given - given.T)
-    if (asymmetry > 2 * allowed * np.outer(scale, scale)).any():
+    diagonal_scales = np.outer(scale, scale)
+    if (asymmetry > 2 * allowed * diagonal_scales).any():
         _require_nearly_symmetric(given, asymmetry, rows)
         # KernelCenterer shrinks the entries but not their rounding, which the asymmetry shows.
         scale = np.maximum(scale, np.sqrt(asymmetry.max() / allowed))
@@ -71,7 +72,7 @@ def valid_gram(X: Array, rows: Array, balanced: bool) -> Gram:
             raise _indefinite(X, frozen(c / np.linalg.norm(c)))
         root = directions * np.sqrt(-eigenvalues)
         K, repaired = K + (root @ root.T) * scales, len(eigenvalues) > 0
-    moved = float((np.abs(K - given) / scales).max())
+    moved = float((np.abs(K - given) / diagonal_scales).max())
     return Gram(frozen(K), moved if repaired or moved > noise else 0.0, origin)
 
 

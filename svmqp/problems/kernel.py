@@ -3,10 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Protocol
 
 import numpy as np
+from scipy import sparse
 
 from svmqp import limits, tolerances
 from svmqp._util.arrays import (
@@ -103,7 +105,7 @@ class Kernel:
         require_tabulated_size(X.shape[0])
         K = self.table(X, X)
         part, again = K[:1, -2:].astype(float), self.table(X[:1], X[-2:]).astype(float)
-        if np.abs(part - again).max() > tolerances.SHORT_GRAM * float(np.abs(K.diagonal()).max()):
+        if np.abs(part - again).max() > tolerances.SHORT_GRAM * float(np.abs(K).max()):
             raise InputError(
                 f"the kernel {self} gives a pair of rows another value when it gets fewer rows. "
                 "Compute any width or scale beforehand, and not from its arguments."
@@ -206,8 +208,8 @@ class Function(Kernel):
     def table(self, A: Matrix, B: Matrix) -> Array:
         """What the function returns, unless it no longer gives its first rows the same values."""
         if not self._probe:
-            rows = A[probed_rows(A.shape[0])]
-            self._probe.extend([rows, rows, self._call(rows, rows)])
+            rows, values = probe(self._call, A[probed_rows(A.shape[0])])
+            self._probe.extend([rows, rows, values])
         left, right, before = self._probe
         require_same_values(self, before, self._call(left, right))
         return self._call(A, B)
@@ -216,7 +218,8 @@ class Function(Kernel):
         """A copy whose first rows are those of X."""
         copy, rows = Function(self.function), X[probed_rows(X.shape[0])]
         if rows.shape[0]:  # a constant f has no support vector
-            copy._probe.extend([rows, rows, self.table(rows, rows)])
+            rows, values = probe(self.table, rows)
+            copy._probe.extend([rows, rows, values])
         return copy
 
     def _call(self, A: Matrix, B: Matrix) -> Array:
@@ -300,6 +303,18 @@ def require_tabulated_size(n: int) -> None:
 def probed_rows(n: int) -> Array:
     """At most PROBED_ROWS of n rows, evenly spaced."""
     return np.arange(0, n, math.ceil(n / PROBED_ROWS) or 1)
+
+
+def probe(kernel: Callable[[Any, Any], Array], rows: Any) -> tuple[Any, Array]:
+    """These rows and a point between two of them, with their Gram matrix.
+
+    The further point is for rows of 0 and ±1, on which (x·z)³ = x·z.
+    """
+    with suppress(Exception):  # a function of text, or of row numbers, may take no such point
+        same = np.eye(np.shape(rows)[0])
+        more = sparse.csr_array(np.vstack([same, 0.9 * same[0] + 0.1 * same[-1]])) @ rows
+        return more, kernel(more, more)
+    return rows, kernel(rows, rows)
 
 
 def require_same_values(kernel: object, before: Array, now: Array) -> None:

@@ -83,7 +83,9 @@ class PolishedClarabel(CLARABEL):  # type: ignore[misc]
     def solve_via_data(self, data: dict[str, Any], *arguments: Any, **options: Any) -> Any:
         """Clarabel's result, with x and z polished if it has found an optimum."""
         found = super().solve_via_data(data, *arguments, **options)
-        if str(found.status) not in ("Solved", "AlmostSolved") or len(found.x) > limits.POLISHED:
+        solved = str(found.status) in ("Solved", "AlmostSolved")
+        # Under use_quad_obj=False, cvxpy states a cone program in place of P.
+        if not solved or "P" not in data or len(found.x) > limits.POLISHED:
             return found
         equality = np.arange(len(data["b"])) < data["dims"].zero
         system = KKTSystem(data["P"], data["c"], sparse.csr_array(data["A"]), data["b"], equality)

@@ -1,6 +1,7 @@
 """cvxpy's raw primal beside its raw dual and the verified optimum."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,6 @@ class Comparison(Printable):
     dual: Solution
     optimum: Solution
     distances: dict[str, Distance]
-    _raw_columns: list[dict[str, Any]]  # found beforehand, as a pickled Solution has no `raw`
 
     @property
     def ok(self) -> bool:
@@ -38,6 +38,14 @@ class Comparison(Printable):
 
     def __bool__(self) -> bool:
         return self.ok
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickled Solution has no `raw`, so the pickle keeps what is printed of it."""
+        return vars(self) | {"_raw_columns": self._raw_columns}
+
+    @cached_property
+    def _raw_columns(self) -> list[dict[str, Any]]:
+        return [_column(side.raw) for side in (self.primal, self.dual) if side.raw]
 
     def _table(self) -> Table:
         """The three side by side, and under them the distances."""
@@ -87,8 +95,7 @@ def compare(primal: Solution, dual: Solution) -> Comparison:
         "primal to optimum": distance(raw_primal, optimum, best),
         "dual to optimum": distance(raw_dual, optimum, best),
     }
-    columns = [_column(side.raw) for side in (primal, dual) if side.raw]
-    return Comparison(primal, dual, best, distances, columns)
+    return Comparison(primal, dual, best, distances)
 
 
 def _column(raw: Raw) -> dict[str, Any]:

@@ -231,3 +231,10 @@ def test_a_model_of_svmlight_is_refused_by_name(tmp_path):
     (tmp_path / "model").write_text("SVM-light Version V6.02\n0 # kernel type\n")
     with pytest.raises(InputError, match="SVMlight"):
         audit(tmp_path / "model", X, PAIR, C=1)
+
+
+def test_the_default_names_of_e1071s_scale_files(tmp_path):
+    table, model = pd.read_csv(E1071 / "data.csv"), shutil.copy(E1071 / "regression.svm", tmp_path)
+    for suffix in ("scale", "yscale"):
+        shutil.copy(E1071 / f"regression.{suffix}", tmp_path / f"Rdata.{suffix}")
+    assert_optimal(model, table[["u", "v"]], table["target"], C=1, epsilon=0.1)

@@ -384,3 +384,8 @@ def test_a_gram_matrix_with_too_few_digits_is_bad_input():
     rows, y = datasets.load_breast_cancer(return_X_y=True)
     np.savetxt("K.txt", np.c_[rows[::3] @ rows[::3].T, y[::3]], "%g")
     assert "too few digits" in run("solve K.txt --kernel precomputed --C 100", 2).stderr
+
+
+def test_a_name_for_each_row_is_no_target():
+    np.savez("cars.npz", data=X, names=[f"car {i}" for i in range(len(X))])
+    assert "look like names" in run("solve cars.npz", 2).stderr

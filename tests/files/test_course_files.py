@@ -122,6 +122,7 @@ def test_arrays_of_any_name(read, form, arrays, named):
         ({"A": X, "a": Y, "B": X}, None, r"A of shape \(3, 2\).* B of shape.* --arrays"),
         ({"A": X, "a": Y, "ids": [7, 8, 9]}, None, "--arrays"),
         ({"A": X, "a": [1, 0, 1, 1]}, None, "--arrays"),
+        ({"A": X, "words": ["u", "v", "w"], "groups": [1, 2]}, None, "--arrays"),
         ({"X": np.transpose(X), "y": Y}, None, "Transpose"),
         ({"X": np.zeros((3, 2, 2)), "y": Y}, None, "matrix of real numbers"),
         ({"X": np.array(X) * 1j, "y": Y}, None, "matrix of real numbers"),
@@ -169,6 +170,7 @@ TABLE = "0.5 3\n-1.5 0\n0 7\n"
         "1,0,1,",
         "label\r\n+1\r\n\r\n0\r\n1\r\n",
         "# made today, by hand\n# y\n1\n0\n1\n",
+        ",y\n0,1\n1,0\n2,1\n",
         npy(np.c_[Y]),
         mat(y=Y),
         saved(lambda file: pd.Series(Y, name="y").to_excel(file, index=False))(),
@@ -182,10 +184,12 @@ def test_labels_in_a_second_file(read, table, labels):
         assert (data.X.tolist(), data.y.tolist()) == (X, Y)
 
 
-def test_labels_of_several_words_and_in_one_of_several_columns(read):
+def test_other_forms_of_labels(read):
     assert read(TABLE, labels="not spam\nnot ham\nnot spam\n").y[0] == "not spam"
-    assert read(TABLE, labels="id,kind\n7,1\n8,0\n9,1\n", target="kind").y.tolist() == Y
-    assert read(npy(X), labels=npz(a=Y, b=[0, 0, 1]), arrays="array,a").y.tolist() == Y
+    assert read(TABLE, labels="a b a\n").y.tolist() == ["a", "b", "a"]
+    assert read("u v\n" + TABLE, labels="0\n1\n0\n1\n", header=True).y.tolist() == Y
+    assert read("1;2\n3;4\n", "numbers", labels="1,5\n2,5\n", decimal=",").y.tolist() == [1.5, 2.5]
+    assert read(npy(X), labels=npz(a=Y, b=[0, 0, 1]), arrays="X,a").y.tolist() == Y
 
 
 @pytest.mark.parametrize(
@@ -194,7 +198,9 @@ def test_labels_of_several_words_and_in_one_of_several_columns(read):
         (1, "1\n0\n", "y: it has 2 labels, and the data have 3 rows"),
         (1, "1\n0\n1\n0\n", "4 labels"),
         (1, "a\nb\na\nb\n", "4 labels"),
-        (1, "id,kind\n7,1\n8,0\n9,1\n", "2 columns.* --target"),
+        (1, "id,kind\n7,1\n8,0\n9,1\n", "2 columns.* by an id"),
+        (1, "name\tclass\nAnn\tyes\nBob\tno\nEve\tno\n", "2 columns"),
+        (2, "label\ndog\nbird\ndog\nbird\ndog\n", "like a header"),
         (1, "1\n?\n0\n", "y: row 2.* missing"),
         (4, "kind\n" + "a\nb\n" * 5 + "a\n", "like a header"),
     ],
@@ -202,3 +208,23 @@ def test_labels_of_several_words_and_in_one_of_several_columns(read):
 def test_labels_that_do_not_fit(read, rows, labels, message):
     with pytest.raises(InputError, match=message):
         read(TABLE * rows, labels=labels)
+
+
+def test_labels_that_are_also_a_column_of_the_data(read):
+    content, labels = "u,t\n5,1\n6,0\n", "t\n1\n0\n"
+    with pytest.raises(InputError, match="'t' is in the data too"):
+        read(content, labels=labels)
+    assert read(content, labels=labels, ignore="t").feature_names == ("u",)
+
+
+def test_octaves_own_format_is_named(read):
+    content = "# Created by Octave 7.3.0\n# name: X\n 1 2\n 3 4\n\n# name: y\n 0\n 1\n"
+    with pytest.raises(InputError, match="-v7"):
+        read(content)
+
+
+def test_a_row_of_arff_may_start_like_a_declaration(read):
+    content = HEAD.replace("a numeric", "a string") + "@ann,2,yes\nbob,4,no\n"
+    assert read(content, ignore="a").X.tolist() == [[2], [4]]
+    with pytest.raises(InputError, match="no rows"):
+        read("@relation r\n@data\n{}\n")

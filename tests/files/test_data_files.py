@@ -72,6 +72,9 @@ SAME = {
     "margins": "".join(f",{row},\n" for row in CLEAN.split()),
     "combining accent": CLEAN.replace("ü", "u\u0308", 1),
     "np.savetxt with commas": "# " + CLEAN,
+    "decimal commas between spaces": EUROPEAN.replace(";", " ")
+    .replace(" 30", " 30,0")
+    .replace("\n2 ", "\n2,0 "),
     "bzip2": bz2.compress(CLEAN.encode()),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
 }
@@ -603,6 +606,23 @@ def test_names_and_labels_may_start_like_a_comment(read):
     assert read("#a,1,2\n#b,3,4\n", target="1").y.tolist() == ["#a", "#b"]
 
 
+@pytest.mark.parametrize("first", ["#", "# 1", "####", "#NUM!"])
+@pytest.mark.parametrize("header", [None, False])
+def test_a_row_of_data_is_never_taken_for_a_comment(read, first, header):
+    content = f"{first},1,2,a\no,3,4,b\n{first},2,1,a\no,5,5,b\n"
+    assert len(read(content, ignore="1", header=header).y) == 4
+
+
+@pytest.mark.parametrize("names", ["%fat,Na,K,y", "# x,2020,K,y", "a,,,y"])
+def test_no_row_is_lost_below_a_header_that_the_user_has_confirmed(read, names):
+    content = f"{names}\n1,2,3,a\n4,5,6,b\n"
+    assert len(read(content, header=True).y) == len(read("Title\n" + content, header=True).y) == 2
+
+
+def test_sodium_is_no_missing_value(read):
+    assert read("RI,Na,y\n1,2,a\n4,5,b\n").feature_names == ("RI", "Na")
+
+
 def test_excels_separator_line_and_a_title_in_a_workbook(read):
     data = read("sep=;\nHarvest;;\n" + EUROPEAN)
     assert data.X.tolist() == X and len(data.notes) == 2
@@ -629,4 +649,5 @@ def test_dates_are_not_read_as_fractions(read, name, cells):
 
 
 def test_fractions_are_not_taken_for_dates(read):
+    assert len(read("per day,y\n" + "".join(f"{i}/10,{i % 2}\n" for i in range(1, 13))).y) == 12
     assert read("a,y\n1/2,0\n1/5,1\n2/4,0\n").X.astype(float).tolist() == [[0.5], [0.2], [0.5]]

@@ -192,3 +192,8 @@ def test_the_textbook_on_small_integer_types_and_rows_without_cost():
     assert textbook.polynomial_kernel([[1000]], [[1000]], 4) == approx(1.000004e24)
     x, C = np.array([0, 4, 1]), np.array([math.inf, math.inf, 0])
     assert textbook.recover_b(np.outer(x, x), [-1, 1, 1], C, [1 / 8, 1 / 8, 0]) == -1
+
+
+def test_options_of_cvxpy_reach_the_solver():
+    qp = svmqp.qp.dual(Classification([[0], [1], [3], [4]], [0, 1, 0, 1]))
+    assert qp.solve(use_quad_obj=False) == approx(3.125)

@@ -169,3 +169,10 @@ def test_a_saved_answer_that_is_now_refused_opens_but_is_not_called_optimal():
     for task in (solve, prove, svmqp.explain):
         with pytest.raises(svmqp.SVMError, match="float64|Round the data"):
             task(loaded.problem)
+
+
+def test_the_note_states_how_far_an_asymmetric_matrix_was_moved():
+    K = Z @ Z.T + np.eye(40)
+    K[0, 1] += 1e-3
+    moved = re.search(r"more than (\S+),", given(K).notes[0])[1]
+    assert float(moved) == approx(5e-4 / np.sqrt(K[0, 0] * K[1, 1]), rel=0.06)

@@ -8,6 +8,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.metrics import euclidean_distances
 
 import svmqp
 from svmqp import RBF, Classification, InputError, Linear, Polynomial, Precomputed
@@ -192,8 +193,11 @@ def test_a_function_that_is_semidefinite_only_under_the_equality_gets_a_note():
         lambda X, y, kernel: SVR(kernel=kernel).fit(X, y),
     ],
 )
-def test_a_change_shows_although_the_first_rows_are_orthogonal_to_the_last(fit):
-    X, degree = np.array([[1.0, 0], [2, 0], [0, 3], [0, 2]]), 1
+@pytest.mark.parametrize(
+    "rows", [[[1, 0], [2, 0], [0, 3], [0, 2]], [[-1], [-2], [1], [2]], np.eye(4)]
+)
+def test_a_change_shows_although_most_values_stay(fit, rows):
+    X, degree = np.array(rows, dtype=float), 1
     model = fit(X, [0, 0, 1, 1], lambda A, B: (A @ B.T) ** degree)
     assert model.predict(X).shape == (4,)
     degree = 3
@@ -227,3 +231,22 @@ def test_predicting_holds_one_block_of_the_kernel_matrix(estimator, monkeypatch)
     values, peak = model.decision_function(new), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert values == pytest.approx(expected) and peak < 8 * len(new) * len(X) / 4
+
+
+def test_a_function_that_takes_only_the_training_rows():
+    def looked_up(A, B):
+        return np.array([[min({1: 1, 2: 2, 5: 5}[a], b) for b in B[:, 0]] for a in A[:, 0]])
+
+    X, y = np.c_[[1, 2, 5]], [0, 0, 1]
+    for model in (
+        svmqp.solve(Classification(X, y, kernel=looked_up)),
+        SVC(kernel=looked_up).fit(X, y),
+    ):
+        assert model.predict(X).tolist() == y
+
+
+def test_a_function_whose_diagonal_is_zero():
+    X, target, _ = data(1)
+    linear = Classification(X, target > 3.5)
+    distances = linear.replace(kernel=lambda A, B: -euclidean_distances(A, B, squared=True) / 2)
+    assert svmqp.solve(distances).objective == pytest.approx(svmqp.solve(linear).objective)

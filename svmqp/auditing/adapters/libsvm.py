@@ -92,12 +92,15 @@ def _readings(saved: LibsvmModel, data: Data, scale: Any) -> Iterator[Reading]:
     Only the support vectors can tell whether a scale file that lies nearby is this model's, or
     whether an index 0 was among the rows.
     """
-    nearby = saved.path.with_suffix(".scale")
-    if scale is not None or nearby.is_file():
-        yield _scaled(data, Path(scale or nearby), saved.svm_type.endswith("svr"))
-    if scale is None:
-        for base in (0,) if saved.vectors[:, :1].nnz else (1, 0):
-            yield Reading(data, base)
+    regression = saved.svm_type.endswith("svr")
+    if scale is not None:
+        yield _scaled(data, Path(scale), regression)
+        return
+    for nearby in (saved.path.with_suffix(".scale"), saved.path.with_name("Rdata.scale")):
+        if nearby.is_file():
+            yield _scaled(data, nearby, regression)
+    for base in (0,) if saved.vectors[:, :1].nnz else (1, 0):
+        yield Reading(data, base)
 
 
 def _scaled(data: Data, path: Path, regression: bool) -> Reading:
