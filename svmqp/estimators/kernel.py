@@ -213,8 +213,10 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         self._result: Any = result
 
     def _require_same_f(self, X: Any, K: Matrix, result: Solution | OneVsOne) -> None:
-        """Refuse a kernel function that gives the training rows X another f when it predicts."""
-        change = np.abs(self._values_by_function(X, result) - result.decision_function(K))
+        """Refuse a kernel function that gives some training rows another f when it predicts."""
+        rows = probed_rows(K.shape[0])
+        predicted = self._values_by_function(_safe_indexing(_indexable(X), rows), result)
+        change = np.abs(predicted - result.decision_function(K[rows]))
         units = np.array([s.rho or s._about.resolution for s in solutions_of(result)])
         if (change > tolerances.GIVEN_GRAM * units).any():
             raise InputError(

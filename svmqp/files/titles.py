@@ -21,7 +21,7 @@ def rows_above(cells: Cells, header: bool | None) -> int:
     top: list[Row] = []  # the rows before the first row of data
     for i in range(n):
         row = _row(cells, i)
-        if 2 * _numbers(row) > numbers and not _is_comment(row, width, cells.separator):
+        if 2 * _numbers(row) > numbers and not _is_comment(row, cells.separator):
             break
         top.append(row)
     if len(top) in (0, n):
@@ -29,9 +29,11 @@ def rows_above(cells: Cells, header: bool | None) -> int:
 
     has_header = _holds_names(top[-1], width, cells.separator) if header is None else header
     for i, row in enumerate(top[:-1] if has_header else top):
-        if _is_comment(row, width, cells.separator) or _is_title(cells, i, width):
+        if _is_comment(row, cells.separator) or _is_title(cells, i, width):
             continue
-        if not has_header or (len(row) >= width and 2 * _numbers(row) > len(row)):
+        above_names = has_header and not _numbers(top[-1])  # under --header it may be a bad row
+        like_data = len(row) >= width and 2 * _numbers(row) > len(row)
+        if like_data or not above_names:
             return i
         if len(row) == width:
             raise InputError(
@@ -57,26 +59,31 @@ def _numbers(row: Row) -> int:
     return sum(map(is_number, row))
 
 
-def _is_comment(row: Row, width: int, separator: str | None) -> bool:
-    """Whether the row starts with # or %, and is no row of data whose first cell does, as #3."""
-    if not row[0].startswith(COMMENT_MARKS) or row[0].casefold() in MISSING:
-        return False
-    mark_stands_alone = separator == " " and not row[0].strip("".join(COMMENT_MARKS))
-    return mark_stands_alone or len(row) != width or not _numbers(row)
+def _is_comment(row: Row, separator: str | None) -> bool:
+    """Whether the row can only be a comment. A name or a label may start with a mark, as % fat."""
+    if len(row) == 1 and row[0].casefold() not in MISSING:
+        return row[0].startswith(COMMENT_MARKS)
+    if separator == " ":
+        return not row[0].strip("".join(COMMENT_MARKS))
+    return row[0].startswith("# ") and 2 * _numbers(row) < len(row) - 1
 
 
 def _holds_names(row: Row, width: int, separator: str | None) -> bool:
     """Whether the row names most of the `width` columns. A comment must name them all."""
     if _numbers(row) or all(cell.casefold() in MISSING for cell in row):
         return False
-    if separator == " " and row[0] in COMMENT_MARKS:  # as np.savetxt writes a header
+    if not _is_comment(row, separator):
+        return 2 * len(row) > width
+    if separator == " ":  # as np.savetxt writes a header
         return row[0] == "#" and len(row) == width + 1
-    return len(row) == width if row[0].startswith(COMMENT_MARKS) else 2 * len(row) > width
+    return len(row) == width
 
 
 def _is_title(cells: Cells, i: int, width: int) -> bool:
-    """Whether row i holds a few words, and none that is a label or a missing value."""
+    """Whether row i holds a few words, and none that could be a label or a missing value."""
     row = _row(cells, i)
     if 2 * len(row) > width or _numbers(row) or any(cell.casefold() in MISSING for cell in row):
+        return False
+    if str(cells.columns[-1][i]) and str(cells.columns[-1][-1]):  # where the labels usually are
         return False
     return not any(str(column[i]) and column[i] in column[i + 1 :] for column in cells.columns)

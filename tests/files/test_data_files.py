@@ -619,6 +619,11 @@ def test_no_row_is_lost_below_a_header_that_the_user_has_confirmed(read, names):
     assert len(read(content, header=True).y) == len(read("Title\n" + content, header=True).y) == 2
 
 
+def test_a_bad_first_row_does_not_become_the_header(read):
+    with pytest.raises(InputError, match="row 2, column 3"):
+        read(",a,b\nx,1,\ny,2,3\nx,4,5\n", header=True, target="1")
+
+
 def test_sodium_is_no_missing_value(read):
     assert read("RI,Na,y\n1,2,a\n4,5,b\n").feature_names == ("RI", "Na")
 
