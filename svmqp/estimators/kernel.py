@@ -160,7 +160,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if not callable(self.kernel):
             return np.asarray(self._result.decision_function(validated(self, X, reset=False)))
-        if len(self.support_) and hasattr(self, "_probe"):  # a pickle of 0.2.0 has none
+        if hasattr(self, "_probe"):  # a constant f has none, nor has a pickle of 0.2.0
             rows, before = self._probe
             require_same_values(Function(self.kernel), before, self._call_kernel(rows, rows))
         return self._values_by_function(X, self._result)

@@ -85,7 +85,7 @@ def _load(content: bytes, named: Sequence[str]) -> Arrays:
     """The arrays that are `named`, or else all."""
     try:
         arrays = _matlab(content) if content.startswith(MATLAB) else _numpy(content, named)
-    except (MemoryError, InputError):
+    except MemoryError:
         raise
     except Exception as error:  # a damaged file raises many kinds
         if content.startswith(MATLAB):

@@ -175,7 +175,12 @@ def blank_lines(text: str, count: int) -> str:
 
 def _is_safe(column: Array, mark: str | None) -> bool:
     kinds = "if" if mark else "i"
-    return column.dtype.kind in kinds and bool((abs(column.astype(float)) < LARGEST_WHOLE).all())
+    return column.dtype.kind in kinds and is_small(column)
+
+
+def is_small(column: Array) -> bool:
+    """Whether every number lies below 2^53, up to which float64 holds all whole numbers."""
+    return bool((abs(column.astype(float)) < LARGEST_WHOLE).all())
 
 
 def _rows(lines: list[bytes], separator: str) -> list[tuple[int, int]]:

@@ -48,7 +48,7 @@ def read_data(
     if wanted == "nothing" or layout.target is not None:
         raise InputError("--labels does not go with --target, or with a model that has no labels")
     with _naming(source):
-        data = _read_source(source, arrays[:1], replace(layout, target="none"), wanted, trained)
+        data = _read_source(source, arrays, replace(layout, target="none"), wanted, trained)
     with _naming(layout.labels):
         return with_labels(data, _label_cells(arrays[1:], layout), layout, wanted)
 
@@ -67,13 +67,15 @@ def _read_source(
     is_sample = str(source).startswith("sample:")
     content = b"" if is_sample else _decompressed(Path(source))
     if is_array_file(content):
-        return _read_arrays(content, arrays, layout, wanted, trained)
+        named = arrays if layout.labels is None else arrays[:1]
+        return _read_arrays(content, named, layout, wanted, trained)
     old_matlab = str(source).endswith(".mat") and b"\0" in content
     if old_matlab or (content.startswith(b"# Created by Octave") and content.count(b"# name:") > 1):
         raise InputError(
             "Octave's own formats and MATLAB's version 4 are not read. Save it with -v7"
         )
-    if arrays and (layout.labels is None or "," not in str(layout.arrays)):
+    names_the_labels = layout.labels is not None and len(arrays) == 2
+    if arrays and not names_the_labels:
         raise InputError("--arrays names X first, and this is no .mat or .npz file")
     if is_sample:
         return read_table(

@@ -12,7 +12,7 @@ import numpy as np
 from svmqp._util.arrays import Array
 from svmqp._util.numerals import LARGEST_WHOLE, nearest_float, read_numeral
 from svmqp.errors import InputError
-from svmqp.files.cells import Cells
+from svmqp.files.cells import Cells, is_small
 from svmqp.files.dataset import Layout, tidy
 
 MISSING = {"?", "na", "n/a", "nan", "null", "<na>", "#n/a", "#ref!", "#value!", "#div/0!", "#name?"}
@@ -65,12 +65,8 @@ def numbers(cells: Cells, columns: Sequence[int], mark: str | None) -> Array:
     converted = []
     for j in columns:
         values = cells.columns[j]
-        if values.dtype.kind in "iuf" and values.itemsize <= 8 and _is_small(values):
-            values = values.astype(float, copy=False)
-        elif values.dtype != float:
-            column = values.tolist()
-            distinct = {cell: _number(cell, mark) for cell in set(column)}
-            values = np.array([distinct[cell] for cell in column])
+        if values.dtype != float:
+            values = _converted(values, mark)
         finite = np.isfinite(values.astype(float))
         if not finite.all():
             i = int(finite.argmin())
@@ -80,8 +76,13 @@ def numbers(cells: Cells, columns: Sequence[int], mark: str | None) -> Array:
     return np.column_stack(converted)
 
 
-def _is_small(values: Array) -> bool:
-    return bool(np.abs(values.astype(float, copy=False)).max() < LARGEST_WHOLE)
+def _converted(values: Array, mark: str) -> Array:
+    """A column of text, or of another type of number, as `_number` reads each cell."""
+    if values.dtype.kind in "iuf" and values.itemsize <= 8 and is_small(values):
+        return values.astype(float)
+    column = values.tolist()
+    distinct = {cell: _number(cell, mark) for cell in set(column)}
+    return np.array([distinct[cell] for cell in column])
 
 
 def _number(cell: str | float, mark: str) -> float | Fraction:

@@ -28,6 +28,8 @@ def gram_condition(problem: Problem, coef: Array, unit: float) -> Condition | No
         return None
     if problem.kernel.tabulated:
         given = problem.kernel.table(problem.X[data.kept], problem.X[data.kept[support]])
+    elif data.gram.matrix is data.X:
+        return None
     else:
         given = dense(data.X[np.ix_(data.kept, data.kept[support])])
     change = np.abs((given - data.gram.matrix[:, support]) @ coef[support]).max()

@@ -54,12 +54,8 @@ def valid_gram(X: Array, rows: Array, balanced: bool) -> Gram:
     if K is given and semidefinite:
         return Gram(frozen(K), origin=origin)
 
-    allowed, asymmetry = _rounding_of(given), np.abs(given - given.T)
-    diagonal_scales = np.outer(scale, scale)
-    if (asymmetry > 2 * allowed * diagonal_scales).any():
-        _require_nearly_symmetric(given, asymmetry, rows)
-        # KernelCenterer shrinks the entries but not their rounding, which the asymmetry shows.
-        scale = np.maximum(scale, np.sqrt(asymmetry.max() / allowed))
+    allowed, diagonal_scale = _rounding_of(given), scale
+    scale = _scale_of_rounding(given, diagonal_scale, allowed, rows)
     scales = np.outer(scale, scale)
     repaired = False
     if not semidefinite:
@@ -72,7 +68,7 @@ def valid_gram(X: Array, rows: Array, balanced: bool) -> Gram:
             raise _indefinite(X, frozen(c / np.linalg.norm(c)))
         root = directions * np.sqrt(-eigenvalues)
         K, repaired = K + (root @ root.T) * scales, len(eigenvalues) > 0
-    moved = float((np.abs(K - given) / diagonal_scales).max())
+    moved = float((np.abs(K - given) / np.outer(diagonal_scale, diagonal_scale)).max())
     return Gram(frozen(K), moved if repaired or moved > noise else 0.0, origin)
 
 
@@ -115,7 +111,11 @@ def _negative_part(S: Array, scale: Array | None, noise: float) -> tuple[Array, 
     return eigenvalues[eigenvalues < 0], directions[:, eigenvalues < 0]
 
 
-def _require_nearly_symmetric(K: Array, asymmetry: Array, rows: Array) -> None:
+def _scale_of_rounding(K: Array, scale: Array, allowed: float, rows: Array) -> Array:
+    """An s for which allowed·sᵢsⱼ explains each |Kᵢⱼ − Kⱼᵢ|, unless K is far from symmetric."""
+    asymmetry = np.abs(K - K.T)
+    if not (asymmetry > 2 * allowed * np.outer(scale, scale)).any():
+        return scale
     if asymmetry.max() > tolerances.ASYMMETRY * np.abs(K).max():
         i, j = np.unravel_index(asymmetry.argmax(), K.shape)
         raise InputError(
@@ -123,6 +123,8 @@ def _require_nearly_symmetric(K: Array, asymmetry: Array, rows: Array) -> None:
             f"{K[i, j]:.9g}, and its mirror image {K[j, i]:.9g}. Pass K(training, training), "
             "computed in float64."
         )
+    # KernelCenterer shrinks the entries but not their rounding, which the asymmetry shows.
+    return np.asarray(np.maximum(scale, np.sqrt(asymmetry.max() / allowed)))
 
 
 def _indefinite(K: Array, c: Array) -> IndefiniteKernelError:
